@@ -1,0 +1,32 @@
+/* Shared by the files of the binding, the only code that sees Python or NumPy. */
+#ifndef GA_BINDING_H
+#define GA_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL gpuaccel_numpy_api
+#ifndef GA_BINDING_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "gpuaccel.h"
+
+/* A core call made from Python. It runs without the GIL, and takes it back only to poll. */
+typedef struct {
+    ga_call call;
+    PyObject *progress; /* borrowed; may be None */
+    PyThreadState *thread_state;
+} ga_python_call;
+
+/* An "O&" converter from a gpuaccel._runtime.CallOptions. */
+int ga_parse_call(PyObject *options, void *call);
+void ga_begin_call(ga_python_call *call);
+/* The cause of a fallback or None; or NULL, with the exception that `status` stands for. */
+PyObject *ga_end_call(ga_python_call *call, ga_status status);
+
+PyObject *ga_python_rqa(PyObject *module, PyObject *arguments);
+
+#endif

@@ -1,0 +1,58 @@
+#include "binding/binding.h"
+
+static bool poll_python(void *context, double fraction_done) {
+    ga_python_call *call = context;
+    PyEval_RestoreThread(call->thread_state);
+    bool go_on = PyErr_CheckSignals() == 0;
+    if (go_on && call->progress != Py_None) {
+        PyObject *result = PyObject_CallFunction(call->progress, "d", fraction_done);
+        go_on = result != NULL;
+        Py_XDECREF(result);
+    }
+    call->thread_state = PyEval_SaveThread();
+    return go_on;
+}
+
+int ga_parse_call(PyObject *options, void *call) {
+    ga_python_call *parsed = call;
+    int isa = 0;
+    int gpu = 0;
+    int handles_signals = 0;
+    *parsed = (ga_python_call){0};
+    if (!PyArg_Parse(options, "(iiipO)", &parsed->call.threads, &isa, &gpu, &handles_signals,
+                     &parsed->progress)) {
+        return 0;
+    }
+    parsed->call.isa = (ga_isa)isa;
+    parsed->call.gpu = (ga_gpu_mode)gpu;
+    /* Only the main thread runs signal handlers, so the others need not contend for the GIL. */
+    if (handles_signals || parsed->progress != Py_None) {
+        parsed->call.poll = poll_python;
+        parsed->call.poll_context = parsed;
+    }
+    return 1;
+}
+
+void ga_begin_call(ga_python_call *call) {
+    call->thread_state = PyEval_SaveThread();
+}
+
+PyObject *ga_end_call(ga_python_call *call, ga_status status) {
+    PyEval_RestoreThread(call->thread_state);
+    if (PyErr_Occurred()) { /* from a signal handler or the progress function */
+        return NULL;
+    }
+    switch (status) {
+    case GA_OK:
+        return Py_BuildValue("z", call->call.fallback_cause);
+    case GA_INVALID:
+        return PyErr_Format(PyExc_ValueError, "%s", call->call.problem);
+    case GA_NO_MEMORY:
+        return PyErr_Format(PyExc_MemoryError, "not enough memory for the working buffers");
+    case GA_FORKED:
+        return PyErr_Format(PyExc_RuntimeError,
+                            "the process forked inside this call; call it again in the child");
+    default:
+        return PyErr_Format(PyExc_RuntimeError, "the call was cancelled");
+    }
+}

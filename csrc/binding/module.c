@@ -1,0 +1,66 @@
+/* The module gpuaccel._core. python/gpuaccel/_core.pyi documents it. */
+#define GA_BINDING_IMPORTS_NUMPY
+#include "binding/binding.h"
+
+static PyObject *isa_supported(PyObject *module, PyObject *argument) {
+    (void)module;
+    int isa = 0;
+    return PyArg_Parse(argument, "i", &isa) ? PyBool_FromLong(ga_isa_supported((ga_isa)isa)) : NULL;
+}
+
+static PyObject *usable_cpus(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return PyLong_FromLong(ga_usable_cpus());
+}
+
+static PyObject *gpu_unavailable_reason(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return Py_BuildValue("z", ga_gpu_unavailable_reason());
+}
+
+static PyObject *stats(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    static const char *const operations[GA_OPERATION_COUNT] = {"rqa"};
+    static const char *const backends[GA_BACKEND_COUNT] = {"cpu", "cuda"};
+    ga_stats counters;
+    ga_read_stats(&counters);
+    PyObject *rows = PyList_New(0);
+    for (int operation = 0; rows && operation < GA_OPERATION_COUNT; operation++) {
+        for (int backend = 0; rows && backend < GA_BACKEND_COUNT; backend++) {
+            PyObject *row = Py_BuildValue("ssLL", operations[operation], backends[backend],
+                                          (long long)counters.calls[operation][backend],
+                                          (long long)counters.nanoseconds[operation][backend]);
+            if (!row || PyList_Append(rows, row) < 0) {
+                Py_CLEAR(rows);
+            }
+            Py_XDECREF(row);
+        }
+    }
+    return Py_BuildValue("NL", rows, (long long)counters.fallbacks);
+}
+
+static PyMethodDef functions[] = {
+    {"rqa", ga_python_rqa, METH_VARARGS, NULL},
+    {"isa_supported", isa_supported, METH_O, NULL},
+    {"usable_cpus", usable_cpus, METH_NOARGS, NULL},
+    {"gpu_unavailable_reason", gpu_unavailable_reason, METH_NOARGS, NULL},
+    {"stats", stats, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gpuaccel._core", .m_size = -1,
+                                 .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    if (PyArray_ImportNumPyAPI() < 0) {
+        return NULL;
+    }
+    PyObject *module = PyModule_Create(&definition);
+    if (module && PyModule_AddIntConstant(module, "MAX_LENGTH", GA_MAX_LENGTH) < 0) {
+        Py_CLEAR(module);
+    }
+    return module;
+}

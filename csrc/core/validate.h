@@ -1,0 +1,10 @@
+#ifndef GA_VALIDATE_H
+#define GA_VALIDATE_H
+
+#include "gpuaccel.h"
+
+/* Each returns what is wrong, or NULL. They guard memory; Python gives the friendlier errors. */
+const char *ga_call_problem(const ga_call *call);
+const char *ga_rqa_problem(const ga_rqa_request *request);
+
+#endif

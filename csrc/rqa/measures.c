@@ -1,0 +1,291 @@
+#include "rqa/measures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "os/os.h"
+
+/* With c lines of each length and N in all, the entropy is (N ln N - sum of c ln c) / N. That form
+ * is a running sum over lengths, so it serves every lmin, and it is exactly 0 for one length. */
+enum { TABULATED_COUNTS = 8192 };
+static double count_log_count_table[TABULATED_COUNTS];
+
+static void fill_count_log_count_table(void) {
+    for (int count = 1; count < TABULATED_COUNTS; count++) {
+        count_log_count_table[count] = count * log(count);
+    }
+}
+
+static inline double count_log_count(int64_t count) {
+    return count < TABULATED_COUNTS ? count_log_count_table[count]
+                                    : (double)count * log((double)count);
+}
+
+/* Where the results of one kind of line go; NULL where one is not wanted. */
+typedef struct {
+    double *share, *mean, *longest, *entropy, *divergence;
+} line_results;
+
+/* Running totals over the lengths seen so far, longest first. */
+typedef struct {
+    line_results results;
+    const int64_t *offsets; /* of each level within a result */
+    int64_t levels;
+    double entropy_scale;
+    const ga_axis *minimums; /* the lengths at which totals are written */
+    int64_t minimums_left;
+    int64_t first_level_with_lines;
+    /* Lines and cells are linear in the histogram, so they stay changes until they are written. */
+    int64_t line_changes[GA_MAX_LEVELS], cell_changes[GA_MAX_LEVELS];
+    double longest[GA_MAX_LEVELS], count_log_counts[GA_MAX_LEVELS];
+} line_totals;
+
+static void write_totals(const line_totals *totals, int64_t lmin_index) {
+    const line_results results = totals->results;
+    int64_t lines = 0;
+    int64_t cells = 0;
+    for (int64_t level = 0; level < totals->levels; level++) {
+        const int64_t at = totals->offsets[level] + lmin_index;
+        lines += totals->line_changes[level];
+        cells += totals->cell_changes[level];
+        if (results.share) {
+            results.share[at] = (double)cells; /* divided once all the cells are known */
+        }
+        if (results.mean) {
+            results.mean[at] = lines ? (double)cells / (double)lines : NAN;
+        }
+        if (results.longest) {
+            results.longest[at] = totals->longest[level];
+        }
+        if (results.entropy) {
+            const double spread = count_log_count(lines) - totals->count_log_counts[level];
+            results.entropy[at] = lines ? spread / (double)lines * totals->entropy_scale : 0;
+        }
+        if (results.divergence) {
+            results.divergence[at] = lines ? 1 / totals->longest[level] : NAN;
+        }
+    }
+}
+
+static void write_minimums_above(line_totals *totals, int64_t length) {
+    const ga_axis *minimums = totals->minimums;
+    while (totals->minimums_left > 0 && minimums->values[totals->minimums_left - 1] > length) {
+        write_totals(totals, minimums->origins[--totals->minimums_left]);
+    }
+}
+
+static void add_length(void *context, int64_t length, const int64_t *changes) {
+    line_totals *totals = context;
+    const int64_t levels = totals->levels;
+    write_minimums_above(totals, length);
+
+    int64_t first = 0;
+    while (first < levels && changes[first] == 0) {
+        first++;
+    }
+    /* A line only grows with the level, so the levels that have one are always a suffix. */
+    while (totals->first_level_with_lines > first) {
+        totals->longest[--totals->first_level_with_lines] = (double)length;
+    }
+    for (int64_t level = first; level < levels; level++) {
+        totals->line_changes[level] += changes[level];
+        totals->cell_changes[level] += changes[level] * length;
+    }
+    if (totals->results.entropy && totals->minimums_left > 0) {
+        int64_t count = 0;
+        for (int64_t level = first; level < levels; level++) {
+            count += changes[level];
+            totals->count_log_counts[level] += count_log_count(count);
+        }
+    }
+}
+
+/* One m of a pass, and where its results go. */
+typedef struct {
+    const ga_rqa_plan *plan;
+    const ga_presence *presence;
+    int64_t m, n, levels;
+    int64_t offsets[GA_MAX_LEVELS]; /* of each level's first lmin within a result */
+} embedding;
+
+/* Drains `histogram` into `results`; `cell_changes`, if given, gains the cells on its lines. */
+static void write_lines(const embedding *target, ga_histogram *histogram, line_results results,
+                        const ga_axis *minimums, const int64_t *offsets, int64_t *cell_changes) {
+    const size_t row_size = (size_t)target->levels * sizeof(int64_t);
+    line_totals totals;
+    totals.results = results;
+    totals.offsets = offsets;
+    totals.levels = totals.first_level_with_lines = target->levels;
+    totals.entropy_scale = target->plan->request->convention.entropy_in_bits ? 1 / log(2) : 1;
+    totals.minimums = minimums;
+    totals.minimums_left = minimums->count;
+    memset(totals.line_changes, 0, row_size);
+    memset(totals.cell_changes, 0, row_size);
+    memset(totals.longest, 0, row_size);
+    memset(totals.count_log_counts, 0, row_size);
+
+    ga_histogram_drain(histogram, add_length, &totals);
+    write_minimums_above(&totals, 0);
+
+    int64_t cells = 0;
+    for (int64_t level = 0; level < target->levels; level++) {
+        cells += totals.cell_changes[level];
+        for (int64_t k = 0; results.share && k < minimums->count; k++) {
+            double *share = &results.share[offsets[level] + k];
+            *share = cells ? *share / (double)cells : NAN;
+        }
+        if (cell_changes) {
+            cell_changes[level] += totals.cell_changes[level];
+        }
+    }
+}
+
+/* Each run of present vectors is a line on the main diagonal, at every level. */
+static void add_main_diagonal(const embedding *target, ga_histogram *lines) {
+    if (target->presence->nothing_missing) {
+        ga_histogram_add(lines, target->n, 0, 1);
+        return;
+    }
+    int64_t length = 0;
+    for (int64_t i = 0; i <= target->n; i++) {
+        if (target->presence->depths[i] >= target->m) {
+            length++;
+        } else if (length > 0) {
+            ga_histogram_add(lines, length, 0, 1);
+            length = 0;
+        }
+    }
+}
+
+static void write_rate(const embedding *target, const int64_t *cell_changes, bool add_main) {
+    const ga_rqa_request *request = target->plan->request;
+    const int64_t present = ga_present_vectors(target->presence, target->n, target->m);
+    int64_t possible = present * present;
+    if (!request->convention.band_in_rate_denominator) {
+        possible -= ga_present_band_cells(target->presence, target->n, target->m,
+                                          request->convention.theiler);
+    }
+    int64_t cells = add_main ? present : 0;
+    for (int64_t level = 0; level < target->levels; level++) {
+        cells += cell_changes[level];
+        const double rate = possible ? (double)cells / (double)possible : NAN;
+        for (int64_t k = 0; k < request->lmin.count; k++) {
+            request->results[GA_RR][target->offsets[level] + k] = rate;
+        }
+    }
+}
+
+static void write_diagonal_measures(const embedding *target, ga_tally *tally) {
+    const ga_rqa_plan *plan = target->plan;
+    const ga_convention *convention = &plan->request->convention;
+    double *const *all = plan->request->results;
+    const bool main_is_a_line = plan->wants_diagonal && convention->theiler == 0;
+    if (main_is_a_line) {
+        add_main_diagonal(target, &tally->lines);
+    }
+    if (plan->wants_diagonal) {
+        const line_results results = {all[GA_DET], all[GA_L], all[GA_L_MAX], all[GA_ENT],
+                                      all[GA_DIV]};
+        write_lines(target, &tally->lines, results, &plan->lmin, target->offsets,
+                    tally->loose_cells);
+    }
+    if (plan->wants_rate) {
+        const bool main_counts = convention->theiler == 0 || convention->band_in_rate_count;
+        write_rate(target, tally->loose_cells, main_counts && !main_is_a_line);
+    }
+}
+
+/* Repeats the `count` values at each level's offset, `copies` times, `stride` apart. */
+static void repeat(const embedding *target, double *result, int64_t count, int64_t copies,
+                   int64_t stride) {
+    for (int64_t copy = 1; result && copy <= copies; copy++) {
+        for (int64_t level = 0; level < target->levels; level++) {
+            double *source = result + target->offsets[level];
+            for (int64_t k = 0; k < count; k++) {
+                source[copy * stride + k] = source[k];
+            }
+        }
+    }
+}
+
+static void write_column_measures(const embedding *target, ga_tally *tally) {
+    const ga_rqa_request *request = target->plan->request;
+    double *const *all = request->results;
+    int64_t minimum = 0;
+    int64_t origin = 0;
+    const ga_axis one_minimum = {&minimum, &origin, 1};
+    if (target->plan->wants_vertical) {
+        const line_results results = {all[GA_LAM], all[GA_TT], all[GA_V_MAX], all[GA_V_ENT], NULL};
+        minimum = request->vmin;
+        write_lines(target, &tally->lines, results, &one_minimum, target->offsets, NULL);
+    }
+    if (target->plan->wants_white) {
+        const line_results results = {NULL, all[GA_W], all[GA_W_MAX], all[GA_W_ENT], NULL};
+        int64_t reversed[GA_MAX_LEVELS];
+        for (int64_t level = 0; level < target->levels; level++) {
+            reversed[level] = target->offsets[target->levels - 1 - level];
+        }
+        minimum = request->wmin;
+        write_lines(target, &tally->white_lines, results, &one_minimum, reversed, NULL);
+    }
+    for (ga_measure measure = GA_LAM; measure <= GA_W_ENT; measure++) {
+        repeat(target, all[measure], 1, request->lmin.count - 1, 1);
+    }
+}
+
+static void fill_with_nan(const embedding *target, double *result) {
+    for (int64_t level = 0; result && level < target->levels; level++) {
+        for (int64_t k = 0; k < target->plan->lmin.count; k++) {
+            result[target->offsets[level] + k] = NAN;
+        }
+    }
+}
+
+ga_status ga_write_measures(const ga_rqa_plan *plan, const ga_rqa_pass *pass,
+                            const ga_presence *presence, ga_tally *tallies) {
+    static ga_once table_once = GA_ONCE_INIT;
+    ga_run_once(&table_once, fill_count_log_count_table);
+
+    const ga_rqa_request *request = plan->request;
+    const bool diagonals = pass->direction == GA_DIAGONALS;
+    const ga_measure first_measure = diagonals ? GA_RR : GA_LAM;
+    const ga_measure last_measure = diagonals ? GA_DIV : GA_W_ENT;
+    const int64_t tau_stride = request->eps.count * request->lmin.count;
+    embedding target;
+    target.plan = plan;
+    target.presence = presence;
+    target.levels = pass->levels;
+
+    for (int64_t k = 0; k < pass->m_count; k++) {
+        ga_tally *tally = &tallies[k];
+        if (tally->lines.out_of_memory || tally->white_lines.out_of_memory) {
+            return GA_NO_MEMORY;
+        }
+        target.m = plan->m.values[pass->first_m + k];
+        target.n = ga_vector_count(request->series[pass->series].length, target.m,
+                                   request->tau.values[pass->tau_index]);
+        const int64_t m_row = pass->series * plan->m.count + plan->m.origins[pass->first_m + k];
+        const int64_t start = (m_row * request->tau.count + pass->tau_index) * tau_stride;
+        for (int64_t level = 0; level < pass->levels; level++) {
+            const int64_t eps_index = plan->limit_origins[pass->first_limit + level];
+            target.offsets[level] = start + eps_index * request->lmin.count;
+        }
+
+        if (target.n >= 2) {
+            (diagonals ? write_diagonal_measures : write_column_measures)(&target, tally);
+        }
+        if (tally->lines.out_of_memory) { /* the main diagonal did not fit */
+            return GA_NO_MEMORY;
+        }
+        for (ga_measure measure = first_measure; measure <= last_measure; measure++) {
+            if (target.n < 2) {
+                fill_with_nan(&target, request->results[measure]);
+            }
+            if (target.m == 1) {
+                repeat(&target, request->results[measure], request->lmin.count,
+                       request->tau.count - 1, tau_stride);
+            }
+        }
+    }
+    return GA_OK;
+}

@@ -1,0 +1,103 @@
+#include "rqa/plan.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    double key;
+    int64_t origin;
+} keyed_index;
+
+static int compare_keys(const void *left, const void *right) {
+    const double a = ((const keyed_index *)left)->key;
+    const double b = ((const keyed_index *)right)->key;
+    return (a > b) - (a < b);
+}
+
+/* The indices that sort `reals`, or `integers` where that is NULL. */
+static int64_t *rising_order(const int64_t *integers, const double *reals, int64_t count) {
+    keyed_index *keys = malloc((size_t)count * sizeof *keys);
+    int64_t *order = keys ? malloc((size_t)count * sizeof *order) : NULL;
+    if (order) {
+        for (int64_t k = 0; k < count; k++) {
+            keys[k] = (keyed_index){reals ? reals[k] : (double)integers[k], k};
+        }
+        qsort(keys, (size_t)count, sizeof *keys, compare_keys);
+        for (int64_t k = 0; k < count; k++) {
+            order[k] = keys[k].origin;
+        }
+    }
+    free(keys);
+    return order;
+}
+
+static bool sort_axis(ga_axis *axis, ga_integers list) {
+    axis->count = list.count;
+    axis->origins = rising_order(list.values, NULL, list.count);
+    axis->values = malloc((size_t)list.count * sizeof *axis->values);
+    if (!axis->origins || !axis->values) {
+        return false;
+    }
+    for (int64_t k = 0; k < list.count; k++) {
+        axis->values[k] = list.values[axis->origins[k]];
+    }
+    return true;
+}
+
+/* Folds the strict test and the square root into one `<=` on the sum. A rounded root never falls
+ * as its argument grows, so the sums that pass are exactly those up to the one found here. */
+static double largest_recurrent_sum(double eps, ga_norm norm, bool strict) {
+    const double distance = strict ? nextafter(eps, 0) : eps;
+    if (norm != GA_EUCLIDEAN) {
+        return distance;
+    }
+    double sum = fmin(distance * distance, DBL_MAX);
+    while (sqrt(sum) > distance) {
+        sum = nextafter(sum, 0);
+    }
+    while (sqrt(nextafter(sum, INFINITY)) <= distance) {
+        sum = nextafter(sum, INFINITY);
+    }
+    return sum;
+}
+
+static bool wants_any(const ga_rqa_request *request, ga_measure first, ga_measure last) {
+    for (ga_measure measure = first; measure <= last; measure++) {
+        if (request->results[measure]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ga_status ga_rqa_plan_init(ga_rqa_plan *plan, const ga_rqa_request *request) {
+    const ga_reals eps = request->eps;
+    *plan = (ga_rqa_plan){
+        .request = request,
+        .limits = malloc((size_t)eps.count * sizeof(double)),
+        .limit_origins = rising_order(NULL, eps.values, eps.count),
+        .wants_rate = wants_any(request, GA_RR, GA_RR),
+        .wants_diagonal = wants_any(request, GA_DET, GA_DIV),
+        .wants_vertical = wants_any(request, GA_LAM, GA_V_ENT),
+        .wants_white = wants_any(request, GA_W, GA_W_ENT),
+    };
+    if (!plan->limits || !plan->limit_origins || !sort_axis(&plan->m, request->m) ||
+        !sort_axis(&plan->lmin, request->lmin)) {
+        return GA_NO_MEMORY;
+    }
+    for (int64_t k = 0; k < eps.count; k++) {
+        plan->limits[k] = largest_recurrent_sum(eps.values[plan->limit_origins[k]], request->norm,
+                                                request->convention.strict);
+    }
+    return GA_OK;
+}
+
+void ga_rqa_plan_free(ga_rqa_plan *plan) {
+    free(plan->m.values);
+    free(plan->m.origins);
+    free(plan->lmin.values);
+    free(plan->lmin.origins);
+    free(plan->limits);
+    free(plan->limit_origins);
+}

@@ -1,0 +1,3 @@
+from gpuaccel.cli import main
+
+main(prog_name="gpuaccel")

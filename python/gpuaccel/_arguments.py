@@ -1,0 +1,103 @@
+"""Checks and conversions of users' arguments. Each error names the argument and what came."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Collection
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_REAL_TYPES = (numbers.Real, Decimal, np.bool_)
+
+
+def real_array(value: Any, name: str) -> Floats:
+    """`value` as native, aligned, contiguous float64, with NaN where it is masked or null."""
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name}: expected a regular array of numbers: {error}") from None
+    mask = _mask_of(value, array)
+    if array.dtype.kind == "O":
+        array = _from_objects(array if mask is None else np.where(mask, math.nan, array), name)
+    elif array.dtype.kind not in "biuf":
+        kind = {"c": "complex numbers", "U": "strings", "S": "strings", "T": "strings"}
+        raise TypeError(
+            f"{name}: expected real numbers, got {kind.get(array.dtype.kind, array.dtype)}"
+        )
+    if mask is not None:
+        array = np.where(mask, np.nan, array)
+    array = np.asarray(array, dtype=np.float64, order="C")
+    return array if array.flags.aligned else array.copy()
+
+
+def _mask_of(value: Any, array: NDArray[Any]) -> NDArray[np.bool_] | None:
+    """The mask that `np.asarray` drops from a masked array, or from a list of masked rows."""
+    if isinstance(value, np.ndarray):
+        return np.ma.getmaskarray(value) if hasattr(value, "_mask") else None
+    if array.ndim > 1 and isinstance(value, list | tuple):
+        rows = (row for row in value if isinstance(row, np.ndarray))
+        if any(hasattr(row, "_mask") for row in rows):
+            return np.array([np.ma.getmaskarray(row) for row in value])
+    return None
+
+
+def _from_objects(array: NDArray[Any], name: str) -> Floats:
+    def convert(item: object) -> float:
+        if isinstance(item, _REAL_TYPES):
+            return _to_float(item, name)
+        if array.ndim > 0 and (item is None or type(item).__name__ in ("NAType", "MaskedConstant")):
+            return math.nan
+        raise TypeError(f"{name}: expected real numbers, got {_describe(item)}")
+
+    return np.array([convert(item) for item in array.flat]).reshape(array.shape)
+
+
+def _to_float(value: Any, name: str) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        raise ValueError(f"{name}: expected a number that float64 can hold") from None
+
+
+def _describe(value: object) -> str:
+    return f"{type(value).__name__} {reprlib.repr(value)}"
+
+
+def _real_number(value: Any, name: str, expected: str) -> float:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if isinstance(value, bool | np.bool_) or not isinstance(value, _REAL_TYPES):
+        raise TypeError(f"{name}: expected {expected}, got {_describe(value)}")
+    return _to_float(value, name)
+
+
+def whole_number(value: Any, name: str, lowest: int, highest: int) -> int:
+    """`value` as an int. 2.0 will do, as JSON and spreadsheets give it; 2.5 will not."""
+    if type(value) is int and lowest <= value <= highest:
+        return value
+    expected = f"a whole number of at least {lowest}"
+    number = _real_number(value, name, expected)
+    if not number.is_integer() or number < lowest:
+        raise ValueError(f"{name}: expected {expected}, got {value}")
+    if number > highest:
+        raise ValueError(f"{name}: expected at most {highest:,}, got {value}")
+    return int(number)
+
+
+def positive_number(value: Any, name: str) -> float:
+    expected = "a positive, finite number"
+    number = value if type(value) is float else _real_number(value, name, expected)
+    if not 0 < number < math.inf:
+        raise ValueError(f"{name}: expected {expected}, got {value}")
+    return number
+
+
+def one_of(value: object, name: str, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name}: expected one of {', '.join(choices)}; got {value!r}")
+    return value

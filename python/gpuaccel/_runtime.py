@@ -1,0 +1,113 @@
+"""How a call runs: its threads, instruction set and device. Variables are read at each call."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuaccel import _core
+from gpuaccel._arguments import one_of, whole_number
+
+logger = logging.getLogger("gpuaccel")
+
+Progress = Callable[[float], object]
+
+# In the order of ga_isa and ga_gpu_mode in gpuaccel.h.
+INSTRUCTION_SETS = ("portable", "avx2", "avx512")
+GPU_MODES = ("false", "auto", "true")
+
+MAX_THREADS = 1024
+
+_GPU_MODE_SYNONYMS = {
+    **dict.fromkeys(("0", "no", "off"), "false"),
+    **dict.fromkeys(("1", "yes", "on"), "true"),
+}
+
+_chosen_threads: int | None = None
+_warned: set[str] = set()
+
+
+class CallOptions(NamedTuple):
+    threads: int
+    isa: int
+    gpu_mode: int
+    handles_signals: bool
+    progress: Progress | None
+
+
+def set_num_threads(n: int | None) -> None:
+    """Use `n` threads from now on. `None` goes back to `GPUACCEL_NUM_THREADS` or the CPU count."""
+    global _chosen_threads
+    _chosen_threads = None if n is None else whole_number(n, "n", 1, MAX_THREADS)
+
+
+def get_num_threads() -> int:
+    """The most threads that a call will use."""
+    if _chosen_threads is not None:
+        return _chosen_threads
+    text = _variable("GPUACCEL_NUM_THREADS")
+    if not text:
+        return min(_core.usable_cpus(), MAX_THREADS)
+    if not text.isdecimal() or not 1 <= int(text) <= MAX_THREADS:
+        raise ValueError(
+            f"GPUACCEL_NUM_THREADS: expected a whole number from 1 to {MAX_THREADS}, got {text!r}"
+        )
+    return int(text)
+
+
+def supported_instruction_sets() -> list[str]:
+    return [name for code, name in enumerate(INSTRUCTION_SETS) if _core.isa_supported(code)]
+
+
+def instruction_set() -> str:
+    forced = _variable("GPUACCEL_ISA")
+    supported = supported_instruction_sets()
+    if forced in ("", "auto"):
+        # AVX-512 is opt-in until the tests have passed on a processor that has it.
+        return "avx2" if "avx2" in supported else "portable"
+    if one_of(forced, "GPUACCEL_ISA", INSTRUCTION_SETS) not in supported:
+        raise ValueError(
+            f"GPUACCEL_ISA: this processor lacks {forced}; it has {', '.join(supported)}"
+        )
+    return forced
+
+
+def gpu_mode(use_gpu: bool | None) -> str:
+    if use_gpu is not None:
+        if not isinstance(use_gpu, int | np.bool_ | np.integer) or use_gpu not in (0, 1):
+            raise ValueError(f"use_gpu: expected True, False or None, got {use_gpu!r}")
+        return "true" if use_gpu else "false"
+    for name in ("GPUACCEL_USE_GPU", "PSTA_USE_GPU"):
+        if text := _variable(name):
+            return one_of(_GPU_MODE_SYNONYMS.get(text, text), name, GPU_MODES)
+    return "auto"
+
+
+def call_options(use_gpu: bool | None, progress: Progress | None = None) -> CallOptions:
+    if progress is not None and not callable(progress):
+        raise TypeError(f"progress: expected a function or None, got {progress!r}")
+    return CallOptions(
+        threads=get_num_threads(),
+        isa=INSTRUCTION_SETS.index(instruction_set()),
+        gpu_mode=GPU_MODES.index(gpu_mode(use_gpu)),
+        handles_signals=threading.current_thread() is threading.main_thread(),
+        progress=progress,
+    )
+
+
+def report_fallback(cause: str | None) -> None:
+    if cause is not None:
+        warn_once(f"using the CPU instead of a GPU: {cause}")
+
+
+def warn_once(message: str) -> None:
+    if message not in _warned:
+        _warned.add(message)
+        logger.warning(message)
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip().lower()
