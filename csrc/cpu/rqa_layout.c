@@ -22,8 +22,8 @@ static void fill_channel(ga_layout *layout, const ga_series *series, int64_t cha
     double *lows = layout->lows + start;
     double *highs = layout->highs + start;
     for (int64_t i = 0; i < layout->plane; i++) {
-        const double value = i < series->length ? series->samples[i * series->channels + channel]
-                                                : NAN;
+        const double value =
+            i < series->length ? series->samples[i * series->channels + channel] : NAN;
         lows[i] = layout->rows[start + i] = isfinite(value) ? value : INFINITY;
         highs[i] = layout->columns[start + i] = isfinite(value) ? value : -INFINITY;
     }

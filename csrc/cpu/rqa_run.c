@@ -175,7 +175,8 @@ static ga_status hand_in_part(rqa_worker *worker, const ga_task *task) {
 static ga_status run_tasks(rqa_worker *worker) {
     rqa_job *job = worker->job;
     ga_status status = GA_OK;
-    for (int64_t number; status == GA_OK && (number = job->next_task++) < job->schedule.task_count;) {
+    for (int64_t number;
+         status == GA_OK && (number = job->next_task++) < job->schedule.task_count;) {
         const ga_task task = ga_schedule_task(&job->schedule, number);
         const ga_layout *layout = prepare_worker(worker, &task.pass);
         if (!layout) {
@@ -185,9 +186,9 @@ static ga_status run_tasks(rqa_worker *worker) {
         if (ga_team_should_stop(worker->team, worker->member)) {
             break;
         }
-        status = task.parts > 1 ? hand_in_part(worker, &task)
-                                : ga_write_measures(job->plan, &task.pass, &worker->presence,
-                                                    worker->tallies);
+        status = task.parts > 1
+                     ? hand_in_part(worker, &task)
+                     : ga_write_measures(job->plan, &task.pass, &worker->presence, worker->tallies);
         ga_team_add_progress(worker->team, task.share);
     }
     return status;

@@ -1,4 +1,5 @@
-/* Cuts a plan into numbered tasks. A task is a pass, or a part of one that is too big to balance. */
+/* Cuts a plan into numbered tasks. A task is a pass, or a part of one that is too big to balance.
+ */
 #ifndef GA_CPU_RQA_SCHEDULE_H
 #define GA_CPU_RQA_SCHEDULE_H
 

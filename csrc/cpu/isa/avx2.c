@@ -19,17 +19,24 @@ INLINE reals smaller(reals a, reals b) {
 
 INLINE void store_selected(void *to, words values, unsigned lanes) {
     /* AVX2 has no compress, so each selection has a shuffle of 32-bit halves. */
-    static const _Alignas(32) int32_t shuffles[16][8] = {
-        {0},    {0, 1},       {2, 3},       {0, 1, 2, 3},
-        {4, 5}, {0, 1, 4, 5}, {2, 3, 4, 5}, {0, 1, 2, 3, 4, 5},
-        {6, 7}, {0, 1, 6, 7}, {2, 3, 6, 7}, {0, 1, 2, 3, 6, 7},
-        {4, 5, 6, 7}, {0, 1, 4, 5, 6, 7}, {2, 3, 4, 5, 6, 7}, {0, 1, 2, 3, 4, 5, 6, 7}};
+    static const _Alignas(32) int32_t shuffles[16][8] = {{0},
+                                                         {0, 1},
+                                                         {2, 3},
+                                                         {0, 1, 2, 3},
+                                                         {4, 5},
+                                                         {0, 1, 4, 5},
+                                                         {2, 3, 4, 5},
+                                                         {0, 1, 2, 3, 4, 5},
+                                                         {6, 7},
+                                                         {0, 1, 6, 7},
+                                                         {2, 3, 6, 7},
+                                                         {0, 1, 2, 3, 6, 7},
+                                                         {4, 5, 6, 7},
+                                                         {0, 1, 4, 5, 6, 7},
+                                                         {2, 3, 4, 5, 6, 7},
+                                                         {0, 1, 2, 3, 4, 5, 6, 7}};
     const __m256i shuffle = _mm256_load_si256((const __m256i *)shuffles[lanes]);
     _mm256_storeu_si256(to, _mm256_permutevar8x32_epi32((__m256i)values, shuffle));
-}
-
-INLINE int lane_count(unsigned lanes) {
-    return __builtin_popcount(lanes);
 }
 
 INLINE uint32_t byte_mask(bytes comparison) {

@@ -21,10 +21,6 @@ INLINE void store_selected(void *to, words values, unsigned lanes) {
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi64((__mmask8)lanes, (__m512i)values));
 }
 
-INLINE int lane_count(unsigned lanes) {
-    return __builtin_popcount(lanes);
-}
-
 INLINE uint32_t byte_mask(bytes comparison) {
     return (uint32_t)_mm256_movemask_epi8((__m256i)comparison);
 }

@@ -70,9 +70,5 @@ INLINE void store_selected(void *to, words values, unsigned lanes) {
     }
 }
 
-INLINE int lane_count(unsigned lanes) {
-    return VECTOR_WIDTH == 2 ? (int)(lanes - (lanes >> 1)) : __builtin_popcount(lanes);
-}
-
 #define KERNEL_TABLE ga_portable_kernels
 #include "cpu/kernels/table.h"

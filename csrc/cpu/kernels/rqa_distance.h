@@ -8,33 +8,42 @@
 #include "cpu/rqa_scan.h"
 #include "integers.h"
 
-/* The part of a scan that a kernel is compiled for. */
+/* The part of a scan that an inner loop is compiled for. */
 typedef struct {
     ga_norm norm;
     int64_t channels;
-} metric;
+    bool diagonal;
+} variant;
 
-/* Compiles `kernel` for each norm with one channel, two, and any number. */
-#define RUN_WITH_CHANNELS(kernel, scan, norm)                                                      \
-    ((scan)->layout->channels == 1   ? kernel(scan, (metric){norm, 1})                             \
-     : (scan)->layout->channels == 2 ? kernel(scan, (metric){norm, 2})                             \
-                                     : kernel(scan, (metric){norm, (scan)->layout->channels}))
-#define RUN_SPECIALISED(kernel, scan)                                                              \
-    ((scan)->norm == GA_MANHATTAN   ? RUN_WITH_CHANNELS(kernel, scan, GA_MANHATTAN)                \
-     : (scan)->norm == GA_EUCLIDEAN ? RUN_WITH_CHANNELS(kernel, scan, GA_EUCLIDEAN)                \
-                                    : RUN_WITH_CHANNELS(kernel, scan, GA_CHEBYSHEV))
+/* Calls loop(scan, variant, ...), compiled for each direction and norm, and for one channel, two,
+ * and any number. Only the loops that take distances are multiplied like this. */
+#define RUN_VARIANT(loop, scan, ...)                                                               \
+    ((scan)->direction == GA_DIAGONALS ? RUN_BY_NORM(loop, scan, true, __VA_ARGS__)                \
+                                       : RUN_BY_NORM(loop, scan, false, __VA_ARGS__))
+#define RUN_BY_NORM(loop, scan, diagonal, ...)                                                     \
+    ((scan)->norm == GA_MANHATTAN                                                                  \
+         ? RUN_BY_CHANNELS(loop, scan, GA_MANHATTAN, diagonal, __VA_ARGS__)                        \
+     : (scan)->norm == GA_EUCLIDEAN                                                                \
+         ? RUN_BY_CHANNELS(loop, scan, GA_EUCLIDEAN, diagonal, __VA_ARGS__)                        \
+         : RUN_BY_CHANNELS(loop, scan, GA_CHEBYSHEV, diagonal, __VA_ARGS__))
+#define RUN_BY_CHANNELS(loop, scan, norm, diagonal, ...)                                           \
+    ((scan)->layout->channels == 1 ? loop(scan, (variant){norm, 1, diagonal}, __VA_ARGS__)         \
+     : (scan)->layout->channels == 2                                                               \
+         ? loop(scan, (variant){norm, 2, diagonal}, __VA_ARGS__)                                   \
+         : loop(scan, (variant){norm, (scan)->layout->channels, diagonal}, __VA_ARGS__))
 
-INLINE reals cost_of(metric kind, reals difference) {
+INLINE reals cost_of(variant kind, reals difference) {
     return kind.norm == GA_EUCLIDEAN ? difference * difference : magnitude(difference);
 }
 
-INLINE reals combine(metric kind, reals sum, reals cost) {
+INLINE reals combine(variant kind, reals sum, reals cost) {
     return kind.norm == GA_CHEBYSHEV ? larger(sum, cost) : sum + cost;
 }
 
 /* Adds a channel to a lag's cost. */
-INLINE reals add_channel(metric kind, int64_t channel, reals cost, reals difference) {
-    return channel == 0 ? cost_of(kind, difference) : combine(kind, cost, cost_of(kind, difference));
+INLINE reals add_channel(variant kind, int64_t channel, reals cost, reals difference) {
+    return channel == 0 ? cost_of(kind, difference)
+                        : combine(kind, cost, cost_of(kind, difference));
 }
 
 /* Consecutive values from `from` if it `moves`, else the one value there in every lane. */
@@ -43,7 +52,7 @@ INLINE reals load_or_hold(const double *from, bool moves) {
 }
 
 /* The cost of one lag for a vector of neighbouring cells. */
-INLINE reals lag_cost(metric kind, int64_t plane, const double *row, bool row_moves,
+INLINE reals lag_cost(variant kind, int64_t plane, const double *row, bool row_moves,
                       const double *column, bool column_moves) {
     reals cost = {0};
     for (int64_t channel = 0; channel < kind.channels; channel++) {
@@ -61,20 +70,20 @@ INLINE reals gap(reals low, reals high, reals other_low, reals other_high) {
 }
 
 /* A bit for each of VECTOR_WIDTH tiles, from `tile` on, that may hold a recurrence. */
-INLINE unsigned near_tiles(const ga_scan *scan, metric kind, bool diagonal, int64_t strip,
-                           int64_t tile) {
+INLINE unsigned near_tiles(const ga_scan *scan, variant kind, int64_t strip, int64_t tile) {
     const ga_layout *layout = scan->layout;
     const reals limit = broadcast(scan->limits[scan->levels - 1]);
     reals bound = {0};
     unsigned near = 1;
     for (int64_t lag = 0; lag < scan->m[0] && near; lag++) {
         int64_t row = ga_tile_index(layout, lag * scan->tau) + tile;
-        int64_t column = ga_tile_index(layout, strip + lag * scan->tau) + (diagonal ? tile : 0);
+        int64_t column =
+            ga_tile_index(layout, strip + lag * scan->tau) + (kind.diagonal ? tile : 0);
         reals cost = {0};
         for (int64_t channel = 0; channel < kind.channels; channel++) {
-            reals low = load_or_hold(layout->tile_lows + column, diagonal);
-            reals high = load_or_hold(layout->tile_highs + column, diagonal);
-            if (diagonal) { /* a slanted tile spans two tiles' columns */
+            reals low = load_or_hold(layout->tile_lows + column, kind.diagonal);
+            reals high = load_or_hold(layout->tile_highs + column, kind.diagonal);
+            if (kind.diagonal) { /* a slanted tile spans two tiles' columns */
                 low = smaller(low, load_reals(layout->tile_lows + column + 1));
                 high = larger(high, load_reals(layout->tile_highs + column + 1));
             }
@@ -91,22 +100,40 @@ INLINE unsigned near_tiles(const ga_scan *scan, metric kind, bool diagonal, int6
 }
 
 /* The steps of a line, or of the strip that starts with it, at the scan's smallest m. */
-INLINE int64_t step_count(const ga_scan *scan, bool diagonal, int64_t line) {
-    return ga_vector_count(scan->layout->length, scan->m[0], scan->tau) - (diagonal ? line : 0);
+INLINE int64_t step_count(const ga_scan *scan, int64_t line) {
+    const int64_t n = ga_vector_count(scan->layout->length, scan->m[0], scan->tau);
+    return scan->direction == GA_DIAGONALS ? n - line : n;
+}
+
+/* Spends `work` from an allowance, and asks whether to stop each time that runs out. */
+INLINE bool should_stop(const ga_scan *scan, int64_t *allowance, int64_t work) {
+    *allowance -= work * scan->layout->channels;
+    if (UNLIKELY(*allowance < 0)) {
+        const bool stop = ga_team_should_stop(scan->team, scan->member);
+        *allowance = stop ? -1 : 1 << 20;
+        return stop;
+    }
+    return false;
+}
+
+INLINE uint64_t near_tile_group(const ga_scan *scan, variant kind, int64_t strip, int64_t first,
+                                int64_t count) {
+    uint64_t near = 0;
+    for (int64_t k = 0; k < count; k += VECTOR_WIDTH) {
+        near |= (uint64_t)near_tiles(scan, kind, strip, first + k) << k;
+    }
+    return near & low_bits(count);
 }
 
 /* Lists in the scratch the runs of a strip's tiles that may hold a recurrence. */
-INLINE int64_t find_near_spans(const ga_scan *scan, metric kind, bool diagonal, int64_t strip) {
+OUTLINE int64_t find_near_spans(const ga_scan *scan, int64_t strip, int64_t *allowance) {
     ga_span *spans = scan->scratch->spans;
-    const int64_t tiles = ga_divide_up(step_count(scan, diagonal, strip), GA_TILE);
+    const int64_t tiles = ga_divide_up(step_count(scan, strip), GA_TILE);
     int64_t count = 0;
-    for (int64_t first = 0; first < tiles; first += 32) {
+    for (int64_t first = 0; first < tiles && !should_stop(scan, allowance, 32 * scan->m[0]);
+         first += 32) {
         const int64_t group = ga_min(32, tiles - first);
-        uint64_t near = 0;
-        for (int64_t k = 0; k < group; k += VECTOR_WIDTH) {
-            near |= (uint64_t)near_tiles(scan, kind, diagonal, strip, first + k) << k;
-        }
-        for (near &= low_bits(group); near;) {
+        for (uint64_t near = RUN_VARIANT(near_tile_group, scan, strip, first, group); near;) {
             const int32_t begin = (int32_t)(first + __builtin_ctzll(near)) * GA_TILE;
             const uint64_t carried = near + (near & -near); /* moves to just past the run */
             if (count == 0 || spans[count - 1].end != begin) {
@@ -117,17 +144,6 @@ INLINE int64_t find_near_spans(const ga_scan *scan, metric kind, bool diagonal, 
         }
     }
     return count;
-}
-
-/* Spends `work` from an allowance, and asks whether to stop each time that runs out. */
-INLINE bool should_stop(const ga_scan *scan, int64_t *allowance, int64_t work) {
-    *allowance -= work;
-    if (UNLIKELY(*allowance < 0)) {
-        const bool stop = ga_team_should_stop(scan->team, scan->member);
-        *allowance = stop ? -1 : 1 << 20;
-        return stop;
-    }
-    return false;
 }
 
 #endif

@@ -13,8 +13,8 @@
 enum { MOST_DENSE_LAGS = 4 };
 
 /* A listed cell is row << 32 | column; this is one step along a line. */
-INLINE uint64_t cell_step(bool diagonal) {
-    return ((uint64_t)1 << 32) + diagonal;
+INLINE uint64_t cell_step(bool slanted) {
+    return ((uint64_t)1 << 32) + slanted;
 }
 
 INLINE int64_t dense_lags(const ga_scan *scan) {
@@ -22,8 +22,8 @@ INLINE int64_t dense_lags(const ga_scan *scan) {
 }
 
 /* Appends the cells of a line, from step `begin` up to `end`, that survive the dense lags. */
-INLINE int64_t list_steps(const ga_scan *scan, metric kind, bool diagonal, int64_t line,
-                          int64_t begin, int64_t end, int64_t count) {
+INLINE int64_t list_steps(const ga_scan *scan, variant kind, int64_t line, int64_t begin,
+                          int64_t end, int64_t count) {
     const int64_t plane = scan->layout->plane;
     const int64_t tau = scan->tau;
     const int64_t end_shift = dense_lags(scan) * tau;
@@ -34,49 +34,49 @@ INLINE int64_t list_steps(const ga_scan *scan, metric kind, bool diagonal, int64
     const reals limit = broadcast(scan->limits[scan->levels - 1]);
     words names;
     for (int lane = 0; lane < VECTOR_WIDTH; lane++) {
-        names[lane] = (uint64_t)lane * cell_step(diagonal);
+        names[lane] = (uint64_t)lane * cell_step(kind.diagonal);
     }
-    names += (uint64_t)line + (uint64_t)begin * cell_step(diagonal);
+    names += (uint64_t)line + (uint64_t)begin * cell_step(kind.diagonal);
 
     for (int64_t step = begin; step < end; step += VECTOR_WIDTH) {
         const double *row = rows + step;
-        const double *column = columns + (diagonal ? step : 0);
-        reals sum = lag_cost(kind, plane, row, true, column, diagonal);
+        const double *column = columns + (kind.diagonal ? step : 0);
+        reals sum = lag_cost(kind, plane, row, true, column, kind.diagonal);
         for (int64_t shift = tau; shift < end_shift; shift += tau) {
             sum = combine(kind, sum,
-                          lag_cost(kind, plane, row + shift, true, column + shift, diagonal));
+                          lag_cost(kind, plane, row + shift, true, column + shift, kind.diagonal));
         }
         unsigned survivors = at_most(sum, limit);
-        if (!diagonal) { /* a diagonal's overhang is padding; a column's may be the band */
+        if (!kind.diagonal) { /* a diagonal's overhang is padding; a column's may be the band */
             survivors &= (unsigned)low_bits(ga_min(end - step, VECTOR_WIDTH));
         }
         store_selected(sums + count, (words)sum, survivors);
         store_selected(cells + count, names, survivors);
         count += lane_count(survivors);
-        names += VECTOR_WIDTH * cell_step(diagonal);
+        names += VECTOR_WIDTH * cell_step(kind.diagonal);
     }
     return count;
 }
 
-INLINE int64_t list_line(const ga_scan *scan, metric kind, bool diagonal, int64_t line,
-                         int64_t span_count, int64_t count) {
-    const int64_t steps = step_count(scan, diagonal, line);
+INLINE int64_t list_line_for(const ga_scan *scan, variant kind, int64_t line, int64_t span_count,
+                             int64_t count) {
+    const int64_t steps = step_count(scan, line);
     const ga_span *spans = scan->scratch->spans;
     for (const ga_span *span = spans; span < spans + span_count; span++) {
         int64_t begin = span->begin;
         const int64_t end = ga_min(span->end, steps);
-        if (!diagonal && scan->band > 0) {
+        if (!kind.diagonal && scan->band > 0) {
             const int64_t band_begin = ga_min(end, line - scan->band + 1);
-            count = list_steps(scan, kind, diagonal, line, begin, band_begin, count);
+            count = list_steps(scan, kind, line, begin, band_begin, count);
             begin = ga_max(begin, line + scan->band);
         }
-        count = list_steps(scan, kind, diagonal, line, begin, end, count);
+        count = list_steps(scan, kind, line, begin, end, count);
     }
     return count;
 }
 
 /* Adds one lag to every listed cell, and keeps those still within the largest threshold. */
-INLINE int64_t add_lag(const ga_scan *scan, metric kind, int64_t lag, int64_t count) {
+INLINE int64_t add_lag_for(const ga_scan *scan, variant kind, int64_t lag, int64_t count) {
     const int64_t plane = scan->layout->plane;
     const double *rows = scan->layout->rows + lag * scan->tau;
     const double *columns = scan->layout->columns + lag * scan->tau;
@@ -187,16 +187,23 @@ static void count_white_column(const ga_scan *scan, int64_t column, int64_t m, i
     count_level_runs(levels, n, &tally->white_lines, 1);
 }
 
+OUTLINE int64_t list_line(const ga_scan *scan, int64_t line, int64_t span_count, int64_t count) {
+    return RUN_VARIANT(list_line_for, scan, line, span_count, count);
+}
+
+OUTLINE int64_t add_lag(const ga_scan *scan, int64_t lag, int64_t count) {
+    return RUN_BY_NORM(add_lag_for, scan, false, lag, count);
+}
+
 /* Takes a batch of listed cells through every m. `line` is the last line in it. */
-INLINE void count_batch(const ga_scan *scan, metric kind, int64_t line, int64_t count,
-                        int64_t *allowance) {
+static void count_batch(const ga_scan *scan, int64_t line, int64_t count, int64_t *allowance) {
     int64_t lags = dense_lags(scan);
     for (int64_t k = 0; k < scan->m_count; k++) {
         for (; lags < scan->m[k] && count > 0; lags++) {
-            if (should_stop(scan, allowance, count * kind.channels)) {
+            if (should_stop(scan, allowance, count)) {
                 return;
             }
-            count = add_lag(scan, kind, lags, count);
+            count = add_lag(scan, lags, count);
         }
         if (scan->count_white_lines) {
             count_white_column(scan, line, scan->m[k], count, &scan->tallies[k]);
@@ -209,38 +216,26 @@ INLINE void count_batch(const ga_scan *scan, metric kind, int64_t line, int64_t 
     }
 }
 
-INLINE void scan_grid_lines(const ga_scan *scan, metric kind, bool diagonal) {
+static void rqa_grid(const ga_scan *scan) {
     int64_t allowance = 0;
     int64_t count = 0;
     for (int64_t strip = scan->first_line + scan->part * GA_TILE; strip < scan->end_line;
          strip += scan->parts * GA_TILE) {
-        const int64_t span_count = find_near_spans(scan, kind, diagonal, strip);
+        const int64_t span_count = find_near_spans(scan, strip, &allowance);
         const int64_t end = ga_min(strip + GA_TILE, scan->end_line);
         const bool last_strip = strip + scan->parts * GA_TILE >= scan->end_line;
         for (int64_t line = strip; line < end; line++) {
-            if (should_stop(scan, &allowance, scan->layout->length * kind.channels)) {
+            if (should_stop(scan, &allowance, scan->layout->length)) {
                 return;
             }
-            count = list_line(scan, kind, diagonal, line, span_count, count);
+            count = list_line(scan, line, span_count, count);
             if (count >= GA_CELL_BATCH || scan->count_white_lines ||
                 (last_strip && line == end - 1)) {
-                count_batch(scan, kind, line, count, &allowance);
+                count_batch(scan, line, count, &allowance);
                 count = 0;
             }
         }
     }
-}
-
-INLINE void scan_grid(const ga_scan *scan, metric kind) {
-    if (scan->direction == GA_DIAGONALS) {
-        scan_grid_lines(scan, kind, true);
-    } else {
-        scan_grid_lines(scan, kind, false);
-    }
-}
-
-static void rqa_grid(const ga_scan *scan) {
-    RUN_SPECIALISED(scan_grid, scan);
 }
 
 #endif

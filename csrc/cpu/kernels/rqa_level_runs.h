@@ -9,6 +9,7 @@
 
 #include "cpu/kernels/vector.h"
 #include "cpu/rqa_scan.h"
+#include "integers.h"
 
 _Static_assert(2 * BYTE_WIDTH <= GA_ALWAYS_DENSE, "a run found in one step must have a dense row");
 _Static_assert(2 * BYTE_WIDTH <= GA_LEVEL_MARGIN, "loads reach this far past the last level");
@@ -67,11 +68,11 @@ static void count_level_runs(int8_t *levels, int64_t count, ga_histogram *histog
             const int64_t left = __builtin_clz(left_stops);
             const int64_t right = __builtin_ctz(right_stops);
             const int64_t length = left + 1 + right;
-            const uint8_t before = (uint8_t)cell[-1 - left];
-            const uint8_t after = (uint8_t)cell[1 + right];
+            const int64_t before = (uint8_t)cell[-1 - left];
+            const int64_t after = (uint8_t)cell[1 + right];
             int64_t *row = dense + length * stride;
             row[(uint8_t)level] += weight;
-            row[before < after ? before : after] -= weight;
+            row[ga_min(before, after)] -= weight;
             row_used[length] = 1;
         }
     }

@@ -8,6 +8,7 @@
 
 /* Inlining is what specialises a kernel for its norm and channel count. */
 #define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 typedef double reals __attribute__((vector_size(VECTOR_WIDTH * 8)));
@@ -21,7 +22,6 @@ INLINE reals larger(reals a, reals b);
 INLINE reals smaller(reals a, reals b);
 /* Packs the selected lanes at `to`, and may overwrite a whole vector there. */
 INLINE void store_selected(void *to, words values, unsigned lanes);
-INLINE int lane_count(unsigned lanes);
 /* A bit for each lane of a comparison. */
 INLINE uint32_t byte_mask(bytes comparison);
 
@@ -47,6 +47,21 @@ INLINE reals magnitude(reals values) {
 
 INLINE uint64_t low_bits(int64_t count) {
     return ((uint64_t)1 << count) - 1;
+}
+
+/* Baseline x86-64 has no such instruction, and the compiler's stand-in is a library call. */
+INLINE int64_t count_bits(uint64_t bits) {
+#if defined(__x86_64__) && !defined(__POPCNT__)
+    bits -= bits >> 1 & 0x5555555555555555U;
+    bits = (bits & 0x3333333333333333U) + (bits >> 2 & 0x3333333333333333U);
+    return (int64_t)(((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0FU) * 0x0101010101010101U >> 56);
+#else
+    return __builtin_popcountll(bits);
+#endif
+}
+
+INLINE int64_t lane_count(unsigned lanes) {
+    return VECTOR_WIDTH == 2 ? lanes - (lanes >> 1) : count_bits(lanes);
 }
 
 #endif
