@@ -9,7 +9,15 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 # Fusing a multiply and an add would change which cells recur. These come after the user's CFLAGS.
-FLAGS = ["-std=c11", "-O2", "-g1", "-fno-fast-math", "-ffp-contract=off", "-fvisibility=hidden", "-pthread"]
+FLAGS = [
+    "-std=c11",
+    "-O2",
+    "-g1",
+    "-fno-fast-math",
+    "-ffp-contract=off",
+    "-fvisibility=hidden",
+    "-pthread",
+]
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Wstrict-prototypes"]
 if os.environ.get("GPUACCEL_WERROR") == "1":
     WARNINGS.append("-Werror")

@@ -1,0 +1,18 @@
+"""The `gpuaccel` command. Results go to standard output; all else goes to standard error."""
+
+import click
+
+import gpuaccel
+from gpuaccel.cli.analyze import analyze
+from gpuaccel.cli.demo import demo
+from gpuaccel.cli.info import info
+from gpuaccel.cli.sweep import sweep
+
+
+@click.group(
+    commands=[analyze, sweep, info, demo],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(gpuaccel.__version__, prog_name="gpuaccel")
+def main() -> None:
+    """Recurrence quantification analysis of eye-tracking recordings."""

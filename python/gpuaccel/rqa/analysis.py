@@ -94,7 +94,9 @@ def sweep(
     if isinstance(series, str | bytes | Mapping) or not isinstance(series, Iterable):
         raise TypeError(f"series: expected a list of series, got {type(series).__name__}")
     if hasattr(series, "columns"):
-        raise TypeError("series: expected a list of series, got a table; pass a list of its columns")
+        raise TypeError(
+            "series: expected a list of series, got a table; pass a list of its columns"
+        )
     arrays = tuple(_as_series(x, f"series[{index}]") for index, x in enumerate(series))
     options = _runtime.call_options(use_gpu, progress)
     values = _compute(arrays, axes, vmin, wmin, norm, convention, theiler, measures, options)
@@ -103,7 +105,9 @@ def sweep(
 
 def checked_grid(m: Any, tau: Any, eps: Any, lmin: Any) -> Axes:
     """The axes of a sweep. Refuses an oversized grid before it looks at any value."""
-    given = [_values_of(axis, name) for name, axis in zip(Axes._fields, (m, tau, eps, lmin), strict=True)]
+    given = [
+        _values_of(axis, name) for name, axis in zip(Axes._fields, (m, tau, eps, lmin), strict=True)
+    ]
     check_grid_size([len(values) for values in given])
     return _checked_axes(*given)
 
@@ -123,7 +127,7 @@ def check_grid_size(sizes: list[int]) -> None:
 def _values_of(axis: Any, name: str) -> Any:
     if isinstance(axis, str | bytes) or not np.iterable(axis):
         return [axis]
-    values = axis
+    values: Any = axis
     if not isinstance(axis, Sized):  # an iterator may never end
         values = list(itertools.islice(axis, MAX_COMBINATIONS + 1))
     if len(values) == 0:

@@ -1,0 +1,1 @@
+"""Recordings, grids and result folders: what the commands are made of."""

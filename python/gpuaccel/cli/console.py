@@ -1,0 +1,54 @@
+"""A sweep's progress bar and messages, on standard error."""
+
+import sys
+from collections import Counter
+from typing import Any
+
+from tqdm import tqdm
+
+
+class Console:
+    """Shows failures and warnings as they come, and each distinct note once, at the end."""
+
+    def __init__(self) -> None:
+        self.warnings = 0
+        self._bar: Any = None
+        self._notes: Counter[str] = Counter()
+        self._first_noted: dict[str, str | None] = {}
+
+    def advanced(self, fraction: float, finished: int, total: int) -> None:
+        description = f"{finished}/{total} recordings"
+        if self._bar is None:
+            self._bar = tqdm(
+                desc=description,
+                total=1.0,
+                bar_format="{percentage:3.0f}%|{bar}| {desc}, {elapsed} so far, {remaining} left",
+                file=sys.stderr,
+                mininterval=0.1 if sys.stderr.isatty() else 10,  # spare a log file
+                miniters=0,
+                smoothing=0,
+            )
+        self._bar.set_description_str(description, refresh=False)
+        self._bar.n = min(fraction, 1.0)
+        self._bar.update(0)
+
+    def note(self, recording: str | None, message: str) -> None:
+        self._notes[message] += 1
+        self._first_noted.setdefault(message, recording)
+
+    def warning(self, recording: str | None, message: str) -> None:
+        self.warnings += 1
+        self._say("warning", recording, message)
+
+    def unreadable(self, recording: str, cause: str) -> None:
+        self._say("error", recording, cause)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        for message, count in self._notes.items():
+            others = f" and {count - 1:,} more" if count > 1 else ""
+            self._say("note", f"{self._first_noted[message]}{others}", message)
+
+    def _say(self, kind: str, recording: str | None, message: str) -> None:
+        tqdm.write(": ".join(filter(None, (kind, recording, message))), file=sys.stderr)

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+from gpuaccel.cli import options
+from gpuaccel.cli.sweep import DEFAULT_GRID, run_sweep
+from gpuaccel.study import synthetic
+from gpuaccel.study.grid import Grid
+from gpuaccel.study.settings import Settings
+
+
+@click.command()
+@click.option(
+    "--out",
+    default="gpuaccel-demo",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where the recordings and the results go.",
+)
+def demo(out: Path) -> None:
+    """Generate a small synthetic study of three groups, and sweep it."""
+    recordings, results = out / "recordings", out / "results"
+    with options.run_errors():
+        count = synthetic.write_study(recordings)
+    click.echo(f"Wrote {count} synthetic recordings: made-up data, from no real person.")
+    click.echo(f"Running: gpuaccel sweep {recordings} --out {results}")
+    run_sweep(recordings, results, Grid.parse(**DEFAULT_GRID), Settings.of())

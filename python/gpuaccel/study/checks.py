@@ -1,0 +1,78 @@
+"""Warnings about data that can be read, but may not mean what the user thinks."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gpuaccel._arguments import Floats
+
+LONGEST_STEP = 10  # times the median
+MOST_LINES_SHOWN = 5
+
+# Of the gaze's spread. Useful thresholds are a few percent of it; pixels against 0.05 give 0.01%.
+_SMALLEST_EPS_SHARE = 1 / 500
+_LARGEST_EPS_SHARE = 5
+_USUAL_MARKERS = (-1, 0, -999, -9999, 9999, -32768, 1e8)
+
+
+def at_lines(lines: Sequence[int]) -> str:
+    """As in "line 7" or "line 7 (also 9, 12)"."""
+    others = ", ".join(map(str, lines[1:MOST_LINES_SHOWN]))
+    if len(lines) > MOST_LINES_SHOWN:
+        others += f" and {len(lines) - MOST_LINES_SHOWN} more"
+    return f"line {lines[0]} (also {others})" if others else f"line {lines[0]}"
+
+
+def time_warnings(times: Floats, lines: Sequence[int]) -> Iterator[str]:
+    rows = np.flatnonzero(~np.isnan(times))
+    steps = np.diff(times[rows]) / np.diff(rows)  # rows without a time still take time
+    step_lines = np.asarray(lines)[rows[1:]]
+    if (steps < 0).any():
+        yield (
+            f"{at_lines(step_lines[steps < 0].tolist())}: time runs backwards; "
+            "rows are analysed in the order of the file"
+        )
+    if (steps > 0).any():
+        median = np.median(steps)
+        usual = median if median > 0 else np.median(steps[steps > 0])  # for a coarse clock
+        gaps = steps > LONGEST_STEP * usual
+        if gaps.any():
+            yield (
+                f"{at_lines(step_lines[gaps].tolist())}: time jumps by {steps[gaps][0]:g}, more "
+                f"than {LONGEST_STEP} times the median step of {usual:g}; samples seem absent"
+            )
+
+
+def marker_warnings(gaze: Floats, lines: Sequence[int]) -> Iterator[str]:
+    """A value that trackers write for a blink, in both coordinates, and apart from the rest."""
+    doubled = gaze[gaze[:, 0] == gaze[:, 1], 0]
+    for marker in (marker for marker in _USUAL_MARKERS if marker in doubled):
+        marked = (gaze == marker).all(axis=1)
+        others = gaze[~marked & ~np.isnan(gaze).any(axis=1)]
+        outside = len(others) > 0 and not others.min() <= marker <= others.max()
+        if outside and (marker != 0 or marked.sum() > 1):
+            yield (
+                f"{at_lines(np.asarray(lines)[marked].tolist())}: x and y are both {marker:g}; "
+                f"if that marks a blink, pass --missing={marker:g}"
+            )
+
+
+def spread_of(gaze: Floats) -> float:
+    """The wider of the two coordinates' ranges, leaving out the farthest 5% at each end."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        low, high = np.quantile(gaze[~np.isnan(gaze).any(axis=1)], [0.05, 0.95], axis=0)
+        return float(np.nan_to_num(high - low).max())
+
+
+def scale_warnings(spread: float, eps: Sequence[float]) -> Iterator[str]:
+    advice = "eps is in the units of the data"
+    if max(eps) < spread * _SMALLEST_EPS_SHARE:
+        yield (
+            f"eps {max(eps):g} is out of scale: the gaze spreads over {spread:.4g}, so almost "
+            f"nothing recurs; {advice} (pixels?)"
+        )
+    elif min(eps) > max(spread * _LARGEST_EPS_SHARE, 1):  # a steady 0-1 gaze is no mistake
+        yield (
+            f"eps {min(eps):g} is out of scale: the gaze spreads over only {spread:.4g}, so "
+            f"almost everything recurs; {advice}"
+        )

@@ -1,0 +1,54 @@
+"""`manifest.json`: what a result folder was asked to hold. See docs/result-folder.md."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from gpuaccel.study.errors import StudyError
+from gpuaccel.study.grid import Grid
+from gpuaccel.study.settings import Settings
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Manifest:
+    settings: Settings
+    grids: list[Grid] = field(default_factory=list)  # disjoint, and only ever appended to
+    complete: bool = False
+    inputs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+    def encode(self) -> bytes:
+        fields = {
+            "format_version": FORMAT_VERSION,
+            "complete": self.complete,
+            "settings": dataclasses.asdict(self.settings),
+            "grids": [grid._asdict() for grid in self.grids],
+            "inputs": dict(sorted(self.inputs.items())),
+            "unreadable": dict(sorted(self.unreadable.items())),
+        }
+        return (json.dumps(fields, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Manifest":
+        try:
+            fields = json.loads(data)
+            version = fields["format_version"]
+            if version == FORMAT_VERSION:
+                return cls(
+                    Settings.of(**fields["settings"]),
+                    [Grid.of(**grid) for grid in fields["grids"]],
+                    fields["complete"],
+                    fields["inputs"],
+                    fields["unreadable"],
+                )
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise StudyError(
+                f"it is damaged or was not written by gpuaccel ({type(error).__name__}: {error})"
+            ) from None
+        raise StudyError(
+            f"it has format version {version}, and this gpuaccel reads up to {FORMAT_VERSION}; "
+            "upgrade gpuaccel"
+        )

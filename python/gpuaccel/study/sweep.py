@@ -1,0 +1,94 @@
+"""Brings a result folder up to date with a folder of recordings."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpuaccel.study import checks
+from gpuaccel.study.discovery import SUFFIXES, find_recordings
+from gpuaccel.study.errors import StudyError
+from gpuaccel.study.grid import Grid
+from gpuaccel.study.labels import label_recordings
+from gpuaccel.study.manifest import Manifest
+from gpuaccel.study.pipeline import Listener, Pipeline
+from gpuaccel.study.settings import Settings
+from gpuaccel.study.shard import Footer
+from gpuaccel.study.store import open_store
+from gpuaccel.study.survey import extended_manifest, survey_folder
+
+
+@dataclass(frozen=True)
+class Outcome:
+    manifest: Manifest
+    table: Path
+    computed: int
+    relabelled: int
+    up_to_date: int
+    departed: int
+
+
+def sweep_folder(
+    data_folder: Path,
+    out_folder: Path,
+    grid: Grid,
+    settings: Settings,
+    listener: Listener,
+    labels_file: Path | None = None,
+) -> Outcome:
+    """Compute whatever `out_folder` lacks. If this ends early, calling it again does the rest."""
+    if data_folder.resolve() == out_folder.resolve():
+        raise StudyError(f"{out_folder} holds the recordings; give --out a folder of its own")
+    recordings, unlisted = find_recordings(
+        data_folder, [out_folder, *([labels_file] if labels_file else [])]
+    )
+    for name, cause in unlisted.items():
+        listener.unreadable(name, cause)
+    if not recordings:
+        raise StudyError(f"found no recordings ({', '.join(SUFFIXES)} files) below {data_folder}")
+    labels, label_warnings = label_recordings(recordings, labels_file)
+    for warning in label_warnings:
+        listener.warning(None, warning)
+
+    with open_store(out_folder) as store:
+        manifest = extended_manifest(store, settings, grid)
+        survey = survey_folder(store, manifest, recordings, labels)
+        for name, cause in survey.unreadable.items():
+            listener.unreadable(name, cause)
+        manifest.unreadable = unlisted | survey.unreadable
+        manifest.inputs = {job.recording: {"sha256": job.sha256} for job in survey.jobs}
+        for footer in survey.current:
+            _enter(footer, manifest, grid.eps, listener)
+        if survey.jobs or survey.stale:
+            store.write_manifest(dataclasses.replace(manifest, complete=False))
+        for path in survey.stale:
+            path.unlink()
+
+        computed = relabelled = 0
+        if survey.jobs:
+            for footer, has_new_rows in Pipeline(store, manifest, survey, listener).run():
+                _enter(footer, manifest, grid.eps, listener)
+                computed += has_new_rows
+                relabelled += not has_new_rows
+        manifest.unreadable |= survey.unreadable
+        for name in manifest.unreadable:
+            manifest.inputs.pop(name, None)
+        manifest.complete = True
+        store.write_manifest(manifest)
+    return Outcome(
+        manifest, store.table, computed, relabelled, len(survey.current), survey.departed
+    )
+
+
+def _enter(footer: Footer, manifest: Manifest, eps: Sequence[float], listener: Listener) -> None:
+    """List a finished recording, and repeat what reading it found, however long ago that was."""
+    facts = footer.facts
+    manifest.inputs[footer.recording] = {
+        "sha256": footer.sha256,
+        **footer.labels._asdict(),
+        **dataclasses.asdict(facts),
+    }
+    for note in facts.notes:
+        listener.note(footer.recording, note)
+    for warning in [*facts.warnings, *checks.scale_warnings(facts.spread, eps)]:
+        listener.warning(footer.recording, warning)
