@@ -8,15 +8,15 @@ import numpy as np
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-# Fusing a multiply and an add would change which cells recur. These come after the user's CFLAGS.
 FLAGS = [
     "-std=c11",
-    "-O2",
+    os.environ.get("GPUACCEL_OPTIMIZE", "-O2"),  # -O3 builds more slowly and runs no faster
     "-g1",
-    "-fno-fast-math",
-    "-ffp-contract=off",
     "-fvisibility=hidden",
     "-pthread",
+    # Reordering or fusing would change which cells recur. These come after the user's CFLAGS.
+    "-fno-fast-math",
+    "-ffp-contract=off",
 ]
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Wstrict-prototypes"]
 if os.environ.get("GPUACCEL_WERROR") == "1":

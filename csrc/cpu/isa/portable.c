@@ -1,9 +1,10 @@
 /* For any 64-bit processor: 128-bit vectors, which are SSE2 on x86-64 and NEON on aarch64. */
 
-/* The C tests also build this file eight wide, to check the AVX-512 shape on any processor. */
-#ifndef VECTOR_WIDTH
-#define VECTOR_WIDTH 2
+/* `make sanitize` builds this file eight wide, to test the AVX-512 shape on any processor. */
+#ifndef PORTABLE_WIDTH
+#define PORTABLE_WIDTH 2
 #endif
+#define VECTOR_WIDTH PORTABLE_WIDTH
 #define BYTE_WIDTH 16
 #include "cpu/kernels/vector.h"
 

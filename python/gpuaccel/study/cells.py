@@ -15,6 +15,9 @@ Marker = float | str  # a value that the user says stands for a missing sample
 _MISSING_WORDS = frozenset(
     ("", ".", "-", "na", "n/a", "#n/a", "<na>", "null", "none", "-nan(ind)", "1.#qnan", "-1.#ind")
 )
+_PLAIN_MARKS = str.maketrans(
+    ",\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}", "..--"
+)
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+]?[1-9][.,]\d{3}\s*")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 
@@ -28,7 +31,7 @@ def parse_cell(cell: str, markers: Sequence[Marker] = ()) -> float | None:
         if word in _MISSING_WORDS or word in markers:
             return math.nan
         try:
-            value = float(word.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            value = float(word.translate(_PLAIN_MARKS))
         except ValueError:
             return None
     if "_" in cell:  # Python's digit grouping, which no data file means

@@ -1,11 +1,13 @@
 """A recording's group, subject and task: from its path, or from a labels file."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from gpuaccel.study.cells import parse_cell
 from gpuaccel.study.errors import StudyError, cause_of
 from gpuaccel.study.text_table import Table, candidate_tables, name_key
 
@@ -14,7 +16,6 @@ COLUMNS = ("recording", "group", "subject", "task")
 _DIGITS = "[0-9]{1,18}(?![0-9])"  # fits int64
 # A q that ends a word, as in "seq2_q1", is the task only if there is no other.
 _TASK_PATTERNS = (re.compile(rf"(?i)(?<![a-z])q({_DIGITS})"), re.compile(rf"(?i)q({_DIGITS})"))
-_WHOLE_NUMBER = re.compile(rf"(-?{_DIGITS})(?:\.0*)?")
 
 
 class Labels(NamedTuple):
@@ -68,12 +69,21 @@ def label_recordings(
 def _with_one_task_type(labels: dict[str, Labels]) -> dict[str, Labels]:
     """Tasks share a column, so they are whole numbers only if all of them are."""
     tasks = {str(entry.task) for entry in labels.values() if entry.task is not None}
-    numbers = {task: int(match[1]) for task in tasks if (match := _WHOLE_NUMBER.fullmatch(task))}
-    convert = numbers.get if len(numbers) == len(tasks) else str
+    numbers = {task: parse_cell(task) for task in tasks}
+    converted: dict[str, int | str | None] = {}
+    for task, number in numbers.items():
+        if number is None or not (math.isnan(number) or _is_whole(number)):
+            converted = {task: task for task in tasks}
+            break
+        converted[task] = None if math.isnan(number) else int(number)
     return {
-        name: entry if entry.task is None else entry._replace(task=convert(str(entry.task)))
+        name: entry if entry.task is None else entry._replace(task=converted[str(entry.task)])
         for name, entry in labels.items()
     }
+
+
+def _is_whole(number: float) -> bool:
+    return number.is_integer() and abs(number) <= 2**53
 
 
 def _path_key(recording: str) -> str:

@@ -149,9 +149,8 @@ def _drop_units_row(
     if not samples.lines:
         return
     cells = [samples.columns[index][0] for index in (pair.x, pair.y, time) if index is not None]
-    has_words = any(parse_cell(cell, missing) is None for cell in cells)
-    has_numbers = any(re.match(r"\W*\d", cell.replace("0-1", "")) for cell in cells)
-    if has_words and not has_numbers:
+    has_words = any(parse_cell(cell, missing) is None for cell in cells[:2])
+    if has_words and not re.search(r"\d", "".join(cells).replace("0-1", "")):
         samples.notes.append(f"line {samples.lines[0]} is taken as a row of units")
         samples.keep(range(1, len(samples.lines)))
 

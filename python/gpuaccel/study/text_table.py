@@ -29,7 +29,7 @@ _BINARY_FORMATS = {
     b"\x1f\x8b": "gzip-compressed",
     b"PAR1": "a Parquet file",
 }
-_NOT_A_ROW = ("#", "```")
+_COMMENT = re.compile(r"\s*(```|#(?![A-Z/0]+[!?]?\s*$))")  # but not #N/A or #DIV/0!
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
@@ -55,12 +55,11 @@ class Table:
                 line, last_line = last_line + 1, self.header_line + reader.line_num
                 if last_line > line:
                     self._check_quotes(line, cells)
-                if len(cells) != width and _is_filler(cells):
+                if _is_filler(cells, width):
                     continue
                 if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                     raise self._too_many_cells(line, cells)
-                if not cells[0].startswith("# "):
-                    yield line, cells
+                yield line, cells
         except csv.Error:
             raise _open_quote(last_line + 1) from None
 
@@ -99,10 +98,12 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def _is_filler(cells: list[str]) -> bool:
+def _is_filler(cells: list[str], width: int) -> bool:
     if len(cells) <= 1 and not "".join(cells).strip(" \t\xa0\x1a"):
         return True
-    return cells[0].lstrip().startswith(_NOT_A_ROW)
+    if len(cells) == width:  # "#1" may be a value
+        return cells[0].startswith("# ") or cells[0] == "#"
+    return _COMMENT.match(cells[0]) is not None
 
 
 def _open_quote(line: int) -> StudyError:

@@ -1,0 +1,48 @@
+"""Time and peak memory of new processes."""
+
+import shutil
+
+import numpy as np
+import pyarrow.dataset
+import pytest
+
+import workloads
+from support import run_python, study_folder
+
+# The kernel's figure for this program alone; getrusage would include the parent's.
+PEAK = 'int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024 / 1e6'
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_sweep_command(timed, figures, tmp_path, copies):
+    data, out = tmp_path / "data", tmp_path / "out"
+    for copy in range(copies):
+        shutil.copytree(study_folder() / "recordings", data / str(copy))
+    arguments = ["sweep", str(data), "--out", str(out), *workloads.FULL_GRID_OPTIONS]
+    code = f"import gpuaccel.cli as c; c.main({arguments}, standalone_mode=False); print({PEAK})"
+    tool = "gpuaccel" if copies == 1 else f"{copies} times the recordings"
+    printed = timed(
+        "gpuaccel sweep, full grid",
+        tool,
+        lambda: run_python(code),
+        setup=lambda: shutil.rmtree(out, ignore_errors=True),
+        rounds=3 if copies == 1 else 1,
+    )
+    recordings = len(workloads.study_x()) * copies
+    figures[f"Peak memory, {recordings:,} recordings"] = f"{float(printed.split()[-1]):.0f} MB"
+    assert pyarrow.dataset.dataset(out / "rqa").count_rows() == recordings * 10_200
+    shutil.rmtree(out)
+
+
+def test_long_series(timed, figures, tmp_path):
+    np.save(tmp_path / "x.npy", workloads.rossler(200_000))
+    code = f"""
+import numpy, gpuaccel
+before = {PEAK}
+result = gpuaccel.rqa.analyze(numpy.load({str(tmp_path / "x.npy")!r}), **{workloads.ROSSLER})
+print(result["DET"], {PEAK} - before)
+"""
+    work = "rqa.analyze in a new process, Rossler, N = 200,000"
+    determinism, megabytes = timed(work, "gpuaccel", lambda: run_python(code), rounds=1).split()
+    figures["Memory beyond the interpreter, N = 200,000"] = f"{float(megabytes):.0f} MB"
+    assert float(determinism) > 0.99

@@ -1,0 +1,59 @@
+"""The inputs and parameters that are timed."""
+
+import functools
+
+import numpy as np
+
+from support import study_folder
+
+DIAGONAL_MEASURES = ("RR", "DET", "L", "L_max", "ENT")
+
+FULL_GRID = {
+    "m": np.arange(1, 11),
+    "tau": np.arange(1, 11),
+    "eps": np.arange(50, 101) / 1000,
+    "lmin": np.array([2, 3]),
+}
+FULL_GRID_OPTIONS = ("--m", "1:10", "--tau", "1:10", "--eps", "0.05:0.1:0.001", "--lmin", "2:3")
+WALK = {"m": 5, "tau": 3, "eps": 0.08}
+ROSSLER = {"m": 3, "tau": 6, "eps": 1.2}
+NOISE = {"m": 3, "tau": 1, "eps": 1.0}
+
+
+@functools.cache
+def study_x():
+    paths = sorted((study_folder() / "recordings").rglob("*.csv"))
+    return [np.genfromtxt(path, delimiter=",", names=True)["x"].copy() for path in paths]
+
+
+def study_sample():
+    """The recordings that peers are timed on, and the factor from their time to the study's.
+
+    Each is long enough for the whole grid. The factor is by the number of matrix cells.
+    """
+    sample = [x for x in study_x() if len(x) > 95][::15]
+    return sample, sum(len(x) ** 2 for x in study_x()) / sum(len(x) ** 2 for x in sample)
+
+
+@functools.cache
+def rossler(samples, a=0.25, b=0.25, c=4.0, dt=0.05, transient=1000):
+    """The x of the Rössler system, by the classical Runge-Kutta method."""
+
+    def slope(state):
+        x, y, z = state
+        return np.array([-y - z, x + a * y, b + (x - c) * z])
+
+    state, xs = np.array([1.0, 0.0, 0.0]), []
+    for _ in range(transient + samples):
+        k1 = slope(state)
+        k2 = slope(state + dt / 2 * k1)
+        k3 = slope(state + dt / 2 * k2)
+        k4 = slope(state + dt * k3)
+        state = state + dt / 6 * (k1 + 2 * k2 + 2 * k3 + k4)
+        xs.append(state[0])
+    return np.array(xs[transient:])
+
+
+def noise():
+    """The worst case: no tile can be skipped, and lines are short and many."""
+    return np.random.default_rng(0).normal(size=10_000)

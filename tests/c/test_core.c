@@ -1,0 +1,126 @@
+/* What Python cannot provoke or observe: failed allocations, leaks and data races.
+ * Built with sanitizers by `make c-test`. The values themselves are checked in tests/engine. */
+#include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/isa.h"
+
+/* Only the portable kernels are linked, to keep the build short. */
+const ga_kernels ga_avx2_kernels, ga_avx512_kernels;
+
+#define CHECK(condition)                                                                           \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            (void)fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition);          \
+            abort();                                                                               \
+        }                                                                                          \
+    } while (0)
+
+static atomic_long allocations_before_failure = -1;
+
+/* NOLINTBEGIN: the linker's --wrap fixes these names. */
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+
+void *__wrap_malloc(size_t size) {
+    return allocations_before_failure-- == 0 ? NULL : __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return allocations_before_failure-- == 0 ? NULL : __real_calloc(count, size);
+}
+/* NOLINTEND */
+
+enum { LENGTH = 600, WIDE_LENGTH = 40, WIDE_CHANNELS = 210, EPS_COUNT = 70, MOST_VALUES = 280 };
+static double samples[WIDE_LENGTH * WIDE_CHANNELS];
+static double thresholds[EPS_COUNT];
+
+typedef struct {
+    double values[GA_MEASURE_COUNT][MOST_VALUES];
+} results;
+
+/* One eps takes the single kernel. Many take the grid kernel, and overflow its dense rows. */
+static ga_status run(int64_t eps_count, int threads, results *out) {
+    static const int64_t m[] = {1, 3};
+    static const int64_t two = 2;
+    /* The second is large enough for a shared layout. */
+    const ga_series series[] = {{samples, LENGTH, 1}, {samples, WIDE_LENGTH, WIDE_CHANNELS}};
+    ga_rqa_request request = {.series = series,
+                              .series_count = 2,
+                              .m = {m, 2},
+                              .tau = {&two, 1},
+                              .lmin = {&two, 1},
+                              .eps = {thresholds, eps_count},
+                              .vmin = 2,
+                              .wmin = 2,
+                              .norm = GA_EUCLIDEAN,
+                              .convention = {.band_in_vertical_lines = true}};
+    memset(out, 0, sizeof *out);
+    for (int measure = 0; measure < GA_MEASURE_COUNT; measure++) {
+        request.results[measure] = out->values[measure];
+    }
+    ga_call call = {.threads = threads, .isa = GA_ISA_PORTABLE};
+    return ga_rqa(&request, &call);
+}
+
+static bool same_bits(const results *a, const results *b) {
+    return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
+}
+
+static void test_each_allocation_may_fail(int64_t eps_count, int threads) {
+    results expected;
+    results got;
+    CHECK(run(eps_count, 1, &expected) == GA_OK);
+    for (long allowed = 0;; allowed++) {
+        allocations_before_failure = allowed;
+        const ga_status status = run(eps_count, threads, &got);
+        if (atomic_exchange(&allocations_before_failure, -1) >= 0) {
+            CHECK(allowed > 0 && status == GA_OK && same_bits(&got, &expected));
+            return;
+        }
+        CHECK(status == GA_NO_MEMORY);
+    }
+}
+
+static void *compare_with(void *expected) {
+    results got;
+    for (int round = 0; round < 3; round++) {
+        CHECK(run(EPS_COUNT, 3, &got) == GA_OK && same_bits(&got, expected));
+    }
+    return NULL;
+}
+
+static void test_callers_share_the_pool(void) {
+    enum { CALLERS = 4 };
+    results expected;
+    pthread_t callers[CALLERS];
+    CHECK(run(EPS_COUNT, 1, &expected) == GA_OK);
+    for (int k = 0; k < CALLERS; k++) {
+        CHECK(pthread_create(&callers[k], NULL, compare_with, &expected) == 0);
+    }
+    for (int k = 0; k < CALLERS; k++) {
+        CHECK(pthread_join(callers[k], NULL) == 0);
+    }
+}
+
+int main(void) {
+    for (int k = 0; k < WIDE_LENGTH * WIDE_CHANNELS; k++) {
+        samples[k] = abs(k % 400 - 200) / 100.0 + k * 7 % 5 / 100.0;
+    }
+    samples[77] = NAN;
+    for (int k = 0; k < EPS_COUNT; k++) {
+        thresholds[k] = (k + 1) / 200.0;
+    }
+    test_callers_share_the_pool();
+#ifndef __SANITIZE_THREAD__ /* slow there, and it adds no interleaving */
+    test_each_allocation_may_fail(EPS_COUNT, 1);
+    test_each_allocation_may_fail(EPS_COUNT, 3);
+#endif
+    test_each_allocation_may_fail(1, 3);
+    puts("test_core: ok");
+    return 0;
+}

@@ -1,0 +1,26 @@
+import json
+
+import pytest
+
+import gpuaccel
+import naive
+from gpuaccel import rqa
+from support import DATA, known_walk
+
+PEERS = json.loads((DATA / "peer_values.json").read_text())
+
+
+@pytest.mark.parametrize("case", PEERS["cases"], ids=lambda case: case["args"]["convention"])
+def test_values_that_other_tools_publish(isa, case):
+    x = PEERS["series"][case["series"]][case.get("start", 0) :]
+    expected = pytest.approx(case["expected"], abs=PEERS["atol"])
+    assert dict(rqa.analyze(x, **case["args"], measures=case["expected"])) == expected
+    reference = naive.analyze(x, **case["args"])
+    assert {name: reference[name] for name in case["expected"]} == expected
+
+
+def test_the_replaced_analysers_known_answer(isa, threads):
+    x = known_walk()
+    got = gpuaccel.compute_rqa_1d(x, x, {"m": 5, "tau": 3, "eps": 0.08, "lmin": 2})
+    assert (round(got["RR_x"], 4), round(got["DET_x"], 4)) == (0.0002, 0.9928)
+    assert (got["L_max_x"], got["ENT_x"]) == (4988, 0)

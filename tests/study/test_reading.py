@@ -1,0 +1,203 @@
+import numpy as np
+import pytest
+
+from gpuaccel.study.errors import StudyError
+from gpuaccel.study.recording import read_recording
+from support import DATA
+
+FILES = DATA / "gaze_files"
+TEXT = (FILES / "clean.csv").read_text()
+HEADER, *ROWS = TEXT.splitlines()
+BODY = "\n".join(ROWS) + "\n"
+CLEAN = np.genfromtxt(FILES / "clean.csv", delimiter=",", skip_header=1)[:, 1:]
+
+
+def read(text, **options):
+    return read_recording(text if isinstance(text, bytes) else text.encode(), **options)
+
+
+def each_row(change, header=HEADER):
+    return "\n".join([header, *(change(*row.split(",")) for row in ROWS)])
+
+
+def with_line(number, line):
+    lines = TEXT.splitlines()
+    lines[number - 1] = line
+    return "\n".join(lines)
+
+
+def assert_clean(recording):
+    np.testing.assert_array_equal(recording.gaze, CLEAN)
+
+
+@pytest.mark.parametrize("path", sorted(FILES.glob("same_*")), ids=lambda path: path.stem)
+def test_files_as_trackers_save_them(path):
+    recording = read(path.read_bytes())
+    assert_clean(recording)
+    assert recording.facts.warnings == []
+    assert (recording.facts.samples, recording.facts.missing_samples) == (24, 2)
+
+
+SPELLINGS = {
+    "CRLF": TEXT.replace("\n", "\r\n"),
+    "CR": TEXT.replace("\n", "\r"),
+    "doubled line ends": TEXT.replace("\n", "\r\r\n"),
+    "blank lines": "\n\n" + TEXT.replace("\n", "\n  \n") + "\x1a",
+    "semicolons and decimal commas": TEXT.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": each_row(lambda *row: '"{}","{}","{}"'.format(*row).replace(".", ",")),
+    "bars": TEXT.replace(",", "|"),
+    "aligned": each_row(lambda t, x, y: f"{t:>5} {x or 'NaN':>9}\t{y or 'NaN'} ", "# ms  x  y"),
+    "padded": TEXT.replace(",", " , "),
+    "capitals": TEXT.upper(),
+    "units in names": "Time (ms),X [norm],Y [norm]\n" + BODY,
+    "titles": 'Export, "draft\nsep=,\n\nGaze as x y pairs\nAxes,x,y\n' + TEXT,
+    "row of units": f"{HEADER}\nms,0-1,[0-1 of screen]\n{BODY}",
+    "comments": f"# note\n{HEADER}\n# start, of, trial\n{BODY}#end\n",
+    "trailing separators": TEXT.replace("\n", ",\n") + ",,,\n,,,\n",
+    "other order": each_row(lambda t, x, y: f"{y},{t},{x}", "y,time,x"),
+    "only gaze": each_row(lambda t, x, y: f"{x},{y}", "x,y"),
+    "words for missing": each_row(lambda t, x, y: f"{x or '#N/A'},{y or 'null'},{t},", "x,y,time"),
+    "exponents": each_row(lambda t, x, y: f"{t},{x and x + 'E+00'},{y}"),
+    "full-width digits": TEXT.replace("0.3245", "\uff10\uff0e\uff13245"),
+    "cell of two lines": each_row(lambda *row: ",".join(row) + ',"a\nb"', HEADER + ",note"),
+    "clock times": each_row(lambda t, x, y: f"10:00:00.{int(t):03},{x},{y}"),
+    "dates": each_row(lambda t, x, y: f"2024-01-02 10:00:00.{int(t):03},{x},{y}"),
+    "Pupil Core": each_row(
+        lambda t, x, y: f"{t},{0.9 if x else 0.0},{x or 3.7},{y or -2}",
+        "gaze_timestamp,confidence,norm_pos_x,norm_pos_y",
+    ),
+    "Pupil Neon": each_row(
+        lambda t, x, y: f"{t},{x or 1},{y or 2},{'' if x else 1}",
+        "timestamp [ns],gaze x [px],gaze y [px],blink id",
+    ),
+    "Tobii Studio": "RecordingTimestamp,GazePointX (ADCSpx),GazePointY (ADCSpx)\n" + BODY,
+    "Tobii Pro Lab": each_row(
+        lambda t, x, y: f"{t},Mouse,,\n{t},Eye Tracker,{x},{y}\n{t},,,",
+        "Recording timestamp,Sensor,Gaze point X,Gaze point Y",
+    ),
+    "EyeLink in a blink": each_row(
+        lambda t, x, y: f"{t},{x or 7},{y or 8},{int(not x)}",
+        "TIMESTAMP,LEFT_GAZE_X,LEFT_GAZE_Y,LEFT_IN_BLINK",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_other_spellings_of_the_same_recording(name):
+    recording = read(SPELLINGS[name])
+    assert_clean(recording)
+    assert recording.facts.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        *(
+            (name, ("横坐标", "纵坐标"))
+            for name in ("utf-8", "utf-8-sig", "gbk", "utf-16", "utf-32")
+        ),
+        *((name, ("größe", "höhe")) for name in ("cp1252", "utf-16-le", "utf-16-be")),
+        ("cp1252", ("côté", "élévation")),
+    ],
+)
+def test_encodings(encoding, names):
+    data = f"t,{names[0]},{names[1]}\n{BODY}".encode(encoding)
+    assert_clean(read(data, columns=names))
+    with pytest.raises(StudyError, match=", ".join(names)):
+        read(data)
+
+
+def test_decimals_are_rounded_correctly():
+    values = np.random.default_rng(0).random((500, 2))
+    text = "x,y\n" + "".join(f"{x!r},{y!r}\n" for x, y in values.tolist())
+    np.testing.assert_array_equal(read(text).gaze, values)
+
+
+@pytest.mark.parametrize(
+    ("header", "chosen"),
+    [
+        ("GazePointX_normalized,GazePointY_normalized,x,y", "x, y"),
+        ("FPOGX,FPOGY,BPOGX,BPOGY", "BPOGX, BPOGY"),
+        (
+            "Gaze point X,Gaze point Y,Gaze point X (MCSnorm),Gaze point Y (MCSnorm)",
+            "Gaze point X (MCSnorm), Gaze point Y (MCSnorm)",
+        ),
+    ],
+)
+def test_the_choice_among_several_pairs_is_stated(header, chosen):
+    recording = read(each_row(lambda t, x, y: f"5,6,{x},{y}", header))
+    assert_clean(recording)
+    assert f"chose the gaze columns {chosen};" in recording.facts.notes[0]
+
+
+def test_an_eye_that_was_hardly_tracked_is_passed_over():
+    header = "LEFT_GAZE_X,LEFT_GAZE_Y,RIGHT_GAZE_X,RIGHT_GAZE_Y"
+    assert_clean(read(each_row(lambda t, x, y: f"{'1,2' if t == '0' else '.,.'},{x},{y}", header)))
+
+
+def test_named_columns_keep_their_validity_flag():
+    data = (FILES / "same_gazepoint_validity.csv").read_bytes()
+    assert_clean(read(data, columns=("bpogx", "bpogy")))
+    assert_clean(read(data, columns=("2", "3")))
+
+
+@pytest.mark.parametrize("text", [BODY, "t,v,v\n" + BODY, "A title, of sorts\n" + BODY])
+def test_columns_by_position(text):
+    assert_clean(read(text, columns=("2", "3")))
+
+
+def test_markers_of_missing_samples():
+    data = (FILES / "option_missing_minus_one.csv").read_bytes()
+    assert_clean(read(data, missing=[-1.0]))
+    assert_clean(read(data.replace(b"-1", b"Blink"), missing=["blink"]))
+    assert "line 12 (also 13): x and y are both -1" in read(data).facts.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ((FILES / "warn_time_runs_backwards.csv").read_text(), "line 7: time runs backwards"),
+        ((FILES / "warn_samples_absent.csv").read_text(), "line 20: time jumps by 517"),
+        ("Title\n\n" + (FILES / "warn_samples_absent.csv").read_text(), "line 22: time jumps"),
+        (TEXT.replace(",,\n", "\n"), "line 12 (also 13): fewer fields"),
+        (TEXT.replace("\n34,", "\n,,\n34,"), "line 4: an empty row is no sample"),
+        (each_row(lambda t, x, y: f"{x and 3},{x},{y}", "pupil,x,y"), "is a missing sample"),
+        (TEXT.replace("\n0,", "\n#REF!,"), "line 2, column 'milliseconds': '#REF!' is not a time"),
+    ],
+)
+def test_warnings_name_the_line_and_change_nothing(text, warning):
+    recording = read(text)
+    assert_clean(recording)
+    assert [warning in message for message in recording.facts.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ((FILES / "error_decimal_comma_in_csv.csv").read_text(), "line 2: .*decimal comma"),
+        (
+            (FILES / "error_no_gaze_columns.csv").read_text(),
+            "milliseconds, pupil_left, pupil_right",
+        ),
+        ("", "empty"),
+        (HEADER, "no samples"),
+        (BODY, "--columns 1,2"),
+        (b"PK\x03\x04\x14", "Excel workbook"),
+        (bytes(range(256)) + bytes(64), "not text"),
+        ("x,y\n,\nNaN,1\n", "no row has a valid number"),
+        ("x,y,x,y\n1,2,3,4\n", "more than one column is called 'x'"),
+        (with_line(2, "0,about 0.3,0.4"), "line 2, column 'x'.*about 0.3"),
+        (with_line(9, "119,0.6,#DIV/0!"), "line 9, column 'y'.*--missing"),
+        (with_line(9, "119,1_0,0.5"), "line 9, column 'x'"),
+        (with_line(9, HEADER), "line 9, column 'x'"),
+        (with_line(25, "391,0.61"), "line 25: expected 3 fields, got 2"),
+        (with_line(9, '119,"0,6",0.5'), "line 9.*different decimal marks"),
+        ("x\ty\n987\t500\n1,024\t510\n", "line 3.*thousands"),
+        ("x;y\n987;500\n1.024;510\n", "line 3.*thousands"),
+        ("x y t\n1 2 0\n3 1\n", "line 3: expected 3 fields"),
+        ('x,y,note\n1,2,"open\n3,4,b\n5,6,c\n', "line 2: a quotation mark"),
+    ],
+)
+def test_what_could_be_misread_is_refused_with_the_cause(text, cause):
+    with pytest.raises(StudyError, match=cause):
+        read(text)

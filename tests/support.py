@@ -1,0 +1,45 @@
+"""Helpers and inputs that the tests and the benchmarks share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT / "tests" / "data"
+COMMAND = [sys.executable, "-m", "gpuaccel"]
+
+
+def study_folder():
+    """The real study, which has no licence to be copied into this repository."""
+    folder = Path(os.environ.get("GPUACCEL_STUDY", ROOT.parent / "shared" / "data" / "study"))
+    if not (folder / "recordings").is_dir():
+        pytest.skip("the real study is absent; set GPUACCEL_STUDY to its folder")
+    return folder
+
+
+def known_walk():
+    return np.cumsum(np.random.RandomState(42).randn(5000)) * 0.1
+
+
+def assert_same_measures(got, expected):
+    """Whatever is a ratio of counts must be equal; entropies agree to 1e-12."""
+    for name, value in got.items():
+        tolerance = 1e-12 if "ENT" in name else 0
+        np.testing.assert_allclose(value, expected[name], rtol=0, atol=tolerance, err_msg=name)
+
+
+def run_python(code, **environment):
+    """Run `code` in a new interpreter, and return what it printed."""
+    finished = subprocess.run(
+        [sys.executable, "-c", code],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | environment,
+    )
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout
