@@ -32,8 +32,8 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I FILE \
+	@clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I FILE \
 		clang-tidy --quiet FILE -- $(C_BASE) -mavx2 -mavx512f $(PYTHON_INCLUDES)
 
 format: .venv/installed-dev
@@ -46,7 +46,7 @@ SANITIZED := build/sanitized
 
 # The kernel tests, on a sanitized copy of the extension. Python leaks by design; c-test finds ours.
 sanitize: .venv/installed-dev
-	CFLAGS='$(SANITIZERS) -fno-wrapv -DPORTABLE_WIDTH=8' LDFLAGS='$(SANITIZERS)' GPUACCEL_OPTIMIZE=-O1 \
+	CFLAGS='$(SANITIZERS) -fno-wrapv -DPORTABLE_WIDTH=8 -Wno-psabi' LDFLAGS='$(SANITIZERS)' GPUACCEL_OPTIMIZE=-O1 \
 		$(BIN)/python setup.py --quiet build --build-base $(SANITIZED) --build-lib $(SANITIZED)/lib
 	PYTHONPATH=$(SANITIZED)/lib LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest --capture=sys tests/engine

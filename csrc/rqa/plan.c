@@ -15,13 +15,15 @@ static int compare_keys(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* The indices that sort `reals`, or `integers` where that is NULL. */
-static int64_t *rising_order(const int64_t *integers, const double *reals, int64_t count) {
+/* The indices that sort one of the two lists; the other is empty. */
+static int64_t *rising_order(ga_integers integers, ga_reals reals) {
+    const int64_t count = integers.count + reals.count;
     keyed_index *keys = malloc((size_t)count * sizeof *keys);
     int64_t *order = keys ? malloc((size_t)count * sizeof *order) : NULL;
     if (order) {
         for (int64_t k = 0; k < count; k++) {
-            keys[k] = (keyed_index){reals ? reals[k] : (double)integers[k], k};
+            keys[k] =
+                (keyed_index){k < reals.count ? reals.values[k] : (double)integers.values[k], k};
         }
         qsort(keys, (size_t)count, sizeof *keys, compare_keys);
         for (int64_t k = 0; k < count; k++) {
@@ -34,7 +36,7 @@ static int64_t *rising_order(const int64_t *integers, const double *reals, int64
 
 static bool sort_axis(ga_axis *axis, ga_integers list) {
     axis->count = list.count;
-    axis->origins = rising_order(list.values, NULL, list.count);
+    axis->origins = rising_order(list, (ga_reals){0});
     axis->values = malloc((size_t)list.count * sizeof *axis->values);
     if (!axis->origins || !axis->values) {
         return false;
@@ -76,7 +78,7 @@ ga_status ga_rqa_plan_init(ga_rqa_plan *plan, const ga_rqa_request *request) {
     *plan = (ga_rqa_plan){
         .request = request,
         .limits = malloc((size_t)eps.count * sizeof(double)),
-        .limit_origins = rising_order(NULL, eps.values, eps.count),
+        .limit_origins = rising_order((ga_integers){0}, eps),
         .wants_rate = wants_any(request, GA_RR, GA_RR),
         .wants_diagonal = wants_any(request, GA_DET, GA_DIV),
         .wants_vertical = wants_any(request, GA_LAM, GA_V_ENT),
