@@ -2,10 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-C_FILES := $(shell find csrc tests/c -name '*.[ch]')
-BUILD_INPUTS := pyproject.toml setup.py $(filter csrc/%,$(C_FILES))
+C_FILES := $(shell find csrc cuda tests -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)')
+BUILD_INPUTS := pyproject.toml setup.py setup_cuda.py $(filter-out tests/%,$(C_FILES))
 
-.PHONY: demo test bench lint format sanitize c-test package-check clean
+.PHONY: demo test bench gpu-check gpu-check-rehearsal lint format c-test package-check cuda-12-check clean
+.PHONY: sanitize sanitized-package sanitize-cpu sanitize-device sanitize-backward sanitize-shuffled
 
 demo: .venv/installed-test
 	$(BIN)/gpuaccel demo
@@ -17,6 +18,13 @@ test: .venv/installed-test
 bench: .venv/installed-bench
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest benchmarks $(BENCH_FLAGS)
 
+# For a machine with a GPU. It installs nothing, and uses $(PYTHON) as it is.
+gpu-check:
+	$(PYTHON) tests/gpu_check.py $(if $(MANAGED),--managed)
+
+gpu-check-rehearsal: .venv/installed-dev
+	$(BIN)/python tests/gpu_check.py --simulate --managed
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -27,6 +35,7 @@ $(BIN)/python:
 PYTHON_INCLUDES = $(shell $(BIN)/python -c \
 	'import numpy, sysconfig; print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
 C_BASE := -std=c11 -ffp-contract=off -Icsrc -Icsrc/include
+SIM_INCLUDE := -isystem tests/cuda_sim/include
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -34,7 +43,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	@clang-format --dry-run --Werror $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I FILE \
-		clang-tidy --quiet FILE -- $(C_BASE) -mavx2 -mavx512f $(PYTHON_INCLUDES)
+		clang-tidy --quiet FILE -- $(C_BASE) -mavx2 -mavx512f $(PYTHON_INCLUDES) $(SIM_INCLUDE)
+	@printf '%s\n' $(filter %.cu %.cpp,$(C_FILES)) | xargs -P "$$(nproc)" -I FILE \
+		clang-tidy --quiet --config-file=.clang-tidy-cpp FILE -- -x c++ $(subst c11,c++17,$(C_BASE)) $(SIM_INCLUDE)
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only
@@ -43,13 +54,29 @@ format: .venv/installed-dev
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := build/sanitized
+SANITIZED_PYTEST = PYTHONPATH=$(SANITIZED)/lib ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	$(BIN)/pytest --capture=sys -q -p no:cacheprovider
 
-# The kernel tests, on a sanitized copy of the extension. Python leaks by design; c-test finds ours.
-sanitize: .venv/installed-dev
-	CFLAGS='$(SANITIZERS) -fno-wrapv -DPORTABLE_WIDTH=8 -Wno-psabi' LDFLAGS='$(SANITIZERS)' GPUACCEL_OPTIMIZE=-O1 \
-		$(BIN)/python setup.py --quiet build --build-base $(SANITIZED) --build-lib $(SANITIZED)/lib
-	PYTHONPATH=$(SANITIZED)/lib LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc $(BIN)/pytest --capture=sys tests/engine
+# The CPU kernels, and cuda/ in the simulator, under ASan and UBSan. Python leaks by design, so the
+# search for leaks is left to c-test and to the simulator's own count.
+sanitize: sanitize-cpu sanitize-device sanitize-backward sanitize-shuffled
+
+sanitized-package: .venv/installed-dev
+	$(MAKE) -f tests/cuda_sim/simulator.mk SIM=$(SANITIZED) SIM_PYTHON=$(BIN)/python \
+		SIM_FLAGS='-O1 $(SANITIZERS) -DPORTABLE_WIDTH=8'
+
+sanitize-cpu: sanitized-package
+	$(SANITIZED_PYTEST) --backends cpu tests/engine
+
+sanitize-device: sanitized-package
+	$(SANITIZED_PYTEST) --backends gpu --managed tests/gpu
+
+sanitize-backward: sanitized-package
+	GPUACCEL_SIM_ORDER=1 $(SANITIZED_PYTEST) --backends gpu tests/engine -k 'simulator and not five-threads'
+
+sanitize-shuffled: sanitized-package
+	GPUACCEL_SIM_ORDER=2 $(SANITIZED_PYTEST) --backends gpu tests/engine -k 'simulator and not one-thread'
 
 CORE_SOURCES := $(wildcard csrc/core/*.c csrc/cpu/*.c csrc/os/*.c csrc/rqa/*.c) csrc/cpu/isa/portable.c
 C_TEST = $(CC) $(C_BASE) -O1 -g -Wall -Wextra -Werror $(1) $(CORE_SOURCES) tests/c/test_core.c \
@@ -68,6 +95,9 @@ c-test: build/test-core-address build/test-core-thread
 
 package-check: .venv/installed-dev
 	PYTHON=$(abspath $(BIN)/python) .ci/check-packages
+
+cuda-12-check: .venv/installed-dev
+	PYTHON=$(BIN)/python .ci/check-cuda-12
 
 clean:
 	rm -rf .venv build dist gpuaccel-demo python/*.egg-info python/gpuaccel/*.so

@@ -10,6 +10,12 @@ SECONDS = defaultdict(dict)  # by work, then tool
 FIGURES = {}
 
 
+@pytest.fixture(autouse=True)
+def _on_the_cpu(monkeypatch):
+    """A benchmark of the GPU asks for it by argument."""
+    monkeypatch.setenv("GPUACCEL_USE_GPU", "false")
+
+
 @pytest.fixture
 def timed(benchmark):
     """Records the median time of a function, times `scale` if it does a sample of the work."""

@@ -74,6 +74,17 @@ def with_numpy(x, vertical, *, m, tau, eps):
     return values
 
 
+def with_cupy(cupy, x, *, m, tau, eps):
+    """The replaced analyser's way: broadcast the distances on the GPU, count lines on the host."""
+    n = len(x) - (m - 1) * tau
+    on_device = cupy.asarray(x)
+    vectors = cupy.stack([on_device[k * tau : k * tau + n] for k in range(m)], axis=1)
+    matrix = cupy.asnumpy(abs(vectors[:, None] - vectors[None]).sum(axis=2) < eps)
+    lengths = naive.run_lengths(matrix.diagonal(k) for k in range(1 - n, n))
+    determinism, _, longest, entropy = naive.describe(lengths, 2, np.e)
+    return {"RR": lengths.sum() / n**2, "DET": determinism, "L_max": longest, "ENT": entropy}
+
+
 # Each peer, and the convention under which gpuaccel gives its numbers.
 PEERS = {
     "AccRQA": (with_accrqa, "accrqa"),

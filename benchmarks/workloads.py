@@ -3,6 +3,7 @@
 import functools
 
 import numpy as np
+import pytest
 
 from support import study_folder
 
@@ -22,8 +23,29 @@ NOISE = {"m": 3, "tau": 1, "eps": 1.0}
 
 @functools.cache
 def study_x():
-    paths = sorted((study_folder() / "recordings").rglob("*.csv"))
-    return [np.genfromtxt(path, delimiter=",", names=True)["x"].copy() for path in paths]
+    study_folder()  # skips without it
+    return [gaze[:, 0].copy() for gaze in study_gaze()[0]]
+
+
+def study_gaze():
+    """The study's x and y, and a label that says whether they are real."""
+    try:
+        paths = sorted((study_folder() / "recordings").rglob("*.csv"))
+    except pytest.skip.Exception:
+        return _study_like_gaze(), "generated"
+    tables = (np.genfromtxt(path, delimiter=",", names=True) for path in paths)
+    return [np.column_stack([table["x"], table["y"]]) for table in tables], "real"
+
+
+def _study_like_gaze():
+    """As many recordings, with lengths spread as the study's are, and about as many cells."""
+    random = np.random.default_rng(0)
+    shares, lengths = (0, 0.25, 0.5, 0.75, 0.9, 0.98, 1), (46, 97, 169, 239, 321, 450, 693)
+    gazes = []
+    for length in np.interp(np.linspace(0, 1, 305), shares, lengths).astype(int):
+        fixations = np.repeat(random.normal(0.45, 0.15, (length, 2)), 4, axis=0)[:length]
+        gazes.append(fixations + random.normal(0, 0.01, (length, 2)))
+    return gazes
 
 
 def study_sample():

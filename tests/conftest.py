@@ -2,10 +2,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import gpuaccel
+import simulator
+from support import Counts
 
-pytest.register_assert_rewrite("support")
-
-# The fixtures set the instruction set and threads, which hold for every example alike.
+# The fixtures set the back end and threads, which hold for every example alike.
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -16,25 +16,58 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--backends",
+        choices=["cpu", "gpu", "all"],
+        default="all",
+        help="where to run the comparison suite; `all` takes a GPU only if one is usable",
+    )
+    parser.addoption("--managed", action="store_true", help="also test managed memory on the GPU")
+
+
+def pytest_configure(config):
+    if config.option.backends == "gpu" and not gpuaccel.device.is_gpu_available():
+        raise pytest.UsageError(f"no usable GPU: {gpuaccel.device.info()['reason']}")
+
+
 def pytest_report_header():
-    isas = ", ".join(gpuaccel.device.info()["supported_isas"])
-    return f"gpuaccel: {gpuaccel._core.__file__}; instruction sets: {isas}"
+    facts = gpuaccel.device.info()
+    devices = [device["name"] for device in facts["devices"]]
+    return f"gpuaccel: {gpuaccel._core.__file__}; {', '.join(facts['supported_isas'] + devices)}"
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        wanted = metafunc.config.option.backends
+        names = gpuaccel.device.info()["supported_isas"] if wanted != "gpu" else []
+        if wanted != "cpu" and gpuaccel.device.is_gpu_available():
+            names.append("simulator" if simulator.ACTIVE else "gpu")
+        metafunc.parametrize("backend", names, indirect=True)
 
 
 @pytest.fixture(autouse=True)
 def _default_settings(monkeypatch):
     for name in ("GPUACCEL_USE_GPU", "PSTA_USE_GPU", "GPUACCEL_ISA", "GPUACCEL_NUM_THREADS"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(gpuaccel._runtime, "_warned", set())
+    gpuaccel._runtime.forget_warnings()
     yield
     gpuaccel.set_num_threads(None)
 
 
-@pytest.fixture(params=gpuaccel.device.info()["supported_isas"])
-def isa(request, monkeypatch):
-    monkeypatch.setenv("GPUACCEL_ISA", request.param)
+@pytest.fixture
+def backend(request, monkeypatch):
+    """Runs a test on one instruction set, or on the GPU, where a fallback is a failure."""
+    on_cpu = request.param not in ("gpu", "simulator")
+    monkeypatch.setenv("GPUACCEL_USE_GPU", "false" if on_cpu else "true")
+    if on_cpu:
+        monkeypatch.setenv("GPUACCEL_ISA", request.param)
+    before = Counts.now()
+    yield request.param
+    used = Counts.now() - before
+    assert (used.fallbacks, used.cuda if on_cpu else used.cpu) == (0, 0)
 
 
-@pytest.fixture(params=[1, 5], ids=["one thread", "five threads"])
+@pytest.fixture(params=[1, 5], ids=["one-thread", "five-threads"])
 def threads(request):
     gpuaccel.set_num_threads(request.param)

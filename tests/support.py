@@ -4,13 +4,34 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
+import gpuaccel
+
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "tests" / "data"
 COMMAND = [sys.executable, "-m", "gpuaccel"]
+
+
+class Counts(NamedTuple):
+    """RQA calls by back end, and fallbacks."""
+
+    cpu: int
+    cuda: int
+    fallbacks: int
+
+    @classmethod
+    def now(cls):
+        stats = gpuaccel.device.stats()
+        calls = stats["calls"].get("rqa", {})
+        counts = (calls.get(name, {"count": 0})["count"] for name in ("cpu", "cuda"))
+        return cls(*counts, stats["fallbacks"])
+
+    def __sub__(self, earlier):
+        return Counts(*(now - then for now, then in zip(self, earlier, strict=True)))
 
 
 def study_folder():

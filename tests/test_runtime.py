@@ -17,6 +17,13 @@ from support import known_walk, run_python
 X = known_walk()
 
 
+@pytest.fixture(autouse=True)
+def _on_the_cpu(_default_settings, monkeypatch):
+    """These tests are of the CPU's threads, even on a machine with a GPU."""
+    if device.is_gpu_available():
+        monkeypatch.setenv("PSTA_USE_GPU", "false")
+
+
 def test_import_is_light():
     code = """
 import json, os, sys, numpy

@@ -30,7 +30,7 @@ def expected(**parameters):
         ({"convention": "eyetracking-cpu"}, {"convention": "eyetracking-cpu"}),
     ],
 )
-def test_values_keys_and_defaults(params, meaning):
+def test_values_keys_and_defaults(backend, params, meaning):
     want = expected(**{"m": 2, "eps": 0.05, "convention": "eyetracking"} | meaning)
     one, two = gpuaccel.compute_rqa_1d(X, Y, params), gpuaccel.compute_rqa_2d(X, Y, params)
     assert type(one) is type(two) is dict

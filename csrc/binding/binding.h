@@ -27,6 +27,12 @@ void ga_begin_call(ga_python_call *call);
 /* The cause of a fallback or None; or NULL, with the exception that `status` stands for. */
 PyObject *ga_end_call(ga_python_call *call, ga_status status);
 
+/* Takes over `item`. If that is NULL or cannot be appended, `*list` becomes NULL. */
+void ga_append_or_clear(PyObject **list, PyObject *item);
+
+#define GA_CONTEXT_CAPSULE "gpuaccel.context"
+
+extern PyMethodDef ga_device_functions[];
 PyObject *ga_python_rqa(PyObject *module, PyObject *arguments);
 
 #endif

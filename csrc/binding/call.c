@@ -18,10 +18,17 @@ int ga_parse_call(PyObject *options, void *call) {
     int isa = 0;
     int gpu = 0;
     int handles_signals = 0;
+    PyObject *context = NULL;
     *parsed = (ga_python_call){0};
-    if (!PyArg_Parse(options, "(iiipO)", &parsed->call.threads, &isa, &gpu, &handles_signals,
-                     &parsed->progress)) {
+    if (!PyArg_Parse(options, "(iiiOpO)", &parsed->call.threads, &isa, &gpu, &context,
+                     &handles_signals, &parsed->progress)) {
         return 0;
+    }
+    if (context != Py_None) {
+        parsed->call.context = PyCapsule_GetPointer(context, GA_CONTEXT_CAPSULE);
+        if (!parsed->call.context) {
+            return 0;
+        }
     }
     parsed->call.isa = (ga_isa)isa;
     parsed->call.gpu = (ga_gpu_mode)gpu;
@@ -44,7 +51,7 @@ PyObject *ga_end_call(ga_python_call *call, ga_status status) {
     }
     switch (status) {
     case GA_OK:
-        return Py_BuildValue("z", call->call.fallback_cause);
+        return Py_BuildValue("z", call->call.fallback_cause[0] ? call->call.fallback_cause : NULL);
     case GA_INVALID:
         return PyErr_Format(PyExc_ValueError, "%s", call->call.problem);
     case GA_NO_MEMORY:

@@ -14,10 +14,11 @@ static PyObject *usable_cpus(PyObject *module, PyObject *unused) {
     return PyLong_FromLong(ga_usable_cpus());
 }
 
-static PyObject *gpu_unavailable_reason(PyObject *module, PyObject *unused) {
-    (void)module;
-    (void)unused;
-    return Py_BuildValue("z", ga_gpu_unavailable_reason());
+void ga_append_or_clear(PyObject **list, PyObject *item) {
+    if (!item || PyList_Append(*list, item) < 0) {
+        Py_CLEAR(*list);
+    }
+    Py_XDECREF(item);
 }
 
 static PyObject *stats(PyObject *module, PyObject *unused) {
@@ -33,20 +34,22 @@ static PyObject *stats(PyObject *module, PyObject *unused) {
             PyObject *row = Py_BuildValue("ssLL", operations[operation], backends[backend],
                                           (long long)counters.calls[operation][backend],
                                           (long long)counters.nanoseconds[operation][backend]);
-            if (!row || PyList_Append(rows, row) < 0) {
-                Py_CLEAR(rows);
-            }
-            Py_XDECREF(row);
+            ga_append_or_clear(&rows, row);
         }
     }
-    return Py_BuildValue("NL", rows, (long long)counters.fallbacks);
+    const ga_pool_stats *pool = &counters.pool;
+    return Py_BuildValue("NL{sL,sL,sL,sL,sL,sL,sL}", rows, (long long)counters.fallbacks, "hits",
+                         (long long)pool->hits, "misses", (long long)pool->misses, "trims",
+                         (long long)pool->trims, "bytes", (long long)pool->device_bytes,
+                         "bytes_in_use", (long long)pool->device_bytes_in_use, "pinned_bytes",
+                         (long long)pool->pinned_bytes, "managed_bytes",
+                         (long long)pool->managed_bytes);
 }
 
 static PyMethodDef functions[] = {
     {"rqa", ga_python_rqa, METH_VARARGS, NULL},
     {"isa_supported", isa_supported, METH_O, NULL},
     {"usable_cpus", usable_cpus, METH_NOARGS, NULL},
-    {"gpu_unavailable_reason", gpu_unavailable_reason, METH_NOARGS, NULL},
     {"stats", stats, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
@@ -59,7 +62,10 @@ PyMODINIT_FUNC PyInit__core(void) {
         return NULL;
     }
     PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddIntConstant(module, "MAX_LENGTH", GA_MAX_LENGTH) < 0) {
+    if (module &&
+        (PyModule_AddFunctions(module, ga_device_functions) < 0 ||
+         PyModule_AddIntConstant(module, "MAX_LENGTH", GA_MAX_LENGTH) < 0 ||
+         PyModule_AddObjectRef(module, "CUDA_BUILT", ga_cuda_built() ? Py_True : Py_False) < 0)) {
         Py_CLEAR(module);
     }
     return module;

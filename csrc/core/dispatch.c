@@ -8,8 +8,6 @@
 #include "os/os.h"
 #include "rqa/plan.h"
 
-static const ga_backend *const backends[GA_BACKEND_COUNT] = {[GA_BACKEND_CPU] = &ga_cpu_backend};
-
 static _Atomic int64_t calls[GA_OPERATION_COUNT][GA_BACKEND_COUNT];
 static _Atomic int64_t nanoseconds[GA_OPERATION_COUNT][GA_BACKEND_COUNT];
 static _Atomic int64_t fallbacks;
@@ -22,27 +20,49 @@ void ga_read_stats(ga_stats *stats) {
         }
     }
     stats->fallbacks = fallbacks;
+    ga_read_pool_stats(&stats->pool);
 }
 
-const char *ga_gpu_unavailable_reason(void) {
-    const ga_backend *cuda = backends[GA_BACKEND_CUDA];
-    return cuda ? cuda->unavailable_reason() : "this build of gpuaccel has no CUDA back end";
+void ga_count_fallback(void) {
+    fallbacks++;
 }
 
-static ga_backend_id choose_backend(ga_call *call) {
-    if (call->gpu != GA_GPU_ALWAYS) {
-        return GA_BACKEND_CPU;
+/* Whether a GPU's status leaves the work to the CPU. Under auto, having no GPU is no event. */
+static bool falls_back(ga_status status, ga_call *call) {
+    if (status == GA_GPU_FAILED || (status == GA_NO_GPU && call->gpu == GA_GPU_ALWAYS)) {
+        ga_count_fallback();
+        return true;
     }
-    call->fallback_cause = ga_gpu_unavailable_reason();
-    if (call->fallback_cause) {
-        fallbacks++;
-        return GA_BACKEND_CPU;
+    call->fallback_cause[0] = '\0';
+    return status == GA_NO_GPU;
+}
+
+void *ga_managed_allocate(int64_t bytes, ga_access_pattern pattern, ga_call *call, int *device) {
+    void *memory = NULL;
+    call->fallback_cause[0] = '\0';
+    if (call->gpu == GA_GPU_NEVER || bytes <= 0 || (unsigned)pattern >= GA_PATTERN_COUNT) {
+        return NULL;
     }
-    return GA_BACKEND_CUDA;
+    const ga_status status = ga_cuda_allocate_managed(bytes, pattern, call, &memory, device);
+    return falls_back(status, call) ? NULL : memory;
+}
+
+static ga_status run_rqa(const ga_rqa_plan *plan, ga_call *call, ga_backend_id *backend) {
+    if (call->gpu == GA_GPU_ALWAYS ||
+        (call->gpu == GA_GPU_AUTO &&
+         ga_cuda_backend.rqa_seconds(plan, call) < ga_cpu_backend.rqa_seconds(plan, call))) {
+        const ga_status status = ga_cuda_backend.rqa(plan, call);
+        if (!falls_back(status, call)) {
+            *backend = GA_BACKEND_CUDA;
+            return status;
+        }
+    }
+    *backend = GA_BACKEND_CPU;
+    return ga_cpu_backend.rqa(plan, call);
 }
 
 ga_status ga_rqa(const ga_rqa_request *request, ga_call *call) {
-    call->fallback_cause = NULL;
+    call->fallback_cause[0] = '\0';
     call->problem = ga_call_problem(call);
     if (!call->problem) {
         call->problem = ga_rqa_problem(request);
@@ -57,11 +77,11 @@ ga_status ga_rqa(const ga_rqa_request *request, ga_call *call) {
     fesetenv(FE_DFL_ENV);
 
     const int64_t started = ga_nanoseconds();
-    const ga_backend_id backend = choose_backend(call);
+    ga_backend_id backend = GA_BACKEND_CPU;
     ga_rqa_plan plan;
     ga_status status = ga_rqa_plan_init(&plan, request);
     if (status == GA_OK) {
-        status = backends[backend]->rqa(&plan, call);
+        status = run_rqa(&plan, call, &backend);
     }
     ga_rqa_plan_free(&plan);
     if (status == GA_OK) {

@@ -120,7 +120,7 @@ static void poll_caller(ga_team *team) {
     if (!call->poll(call->poll_context, (double)team->progress / PROGRESS_UNITS)) {
         ga_team_fail(team, GA_CANCELLED);
     }
-    if (team->size > 1 && pool.forks != team->forks_at_start) {
+    if (pool.forks != team->forks_at_start) {
         team->status = GA_FORKED;
     }
     team->next_poll = ga_nanoseconds() + POLL_NANOSECONDS;

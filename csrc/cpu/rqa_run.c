@@ -47,10 +47,10 @@ static const ga_layout *prepare_worker(rqa_worker *worker, const ga_rqa_pass *pa
     const ga_series *series = &job->plan->request->series[pass->series];
     const int64_t tau = job->plan->request->tau.values[pass->tau_index];
     if (!ga_tallies_prepare(worker->tallies, job->plan, pass) ||
-        !ga_scratch_reserve(&worker->scratch, series->length, job->schedule.use_grid_kernel)) {
+        !ga_scratch_reserve(&worker->scratch, series->length, job->schedule.passes.is_grid)) {
         return NULL;
     }
-    if (job->schedule.use_grid_kernel) {
+    if (job->schedule.passes.is_grid) {
         ga_scratch_set_limits(&worker->scratch, job->plan->limits + pass->first_limit,
                               pass->levels);
     }
@@ -84,6 +84,7 @@ static void scan_task(rqa_worker *worker, const ga_task *task, const ga_layout *
         .norm = plan->request->norm,
         .tau = plan->request->tau.values[pass->tau_index],
         .m = plan->m.values + pass->first_m,
+        .m_count = ga_measurable_m(plan, pass),
         .limits = plan->limits + pass->first_limit,
         .levels = pass->levels,
         .direction = pass->direction,
@@ -96,15 +97,11 @@ static void scan_task(rqa_worker *worker, const ga_task *task, const ga_layout *
         .team = worker->team,
         .member = worker->member,
     };
-    while (scan.m_count < pass->m_count &&
-           ga_vector_count(layout->length, scan.m[scan.m_count], scan.tau) >= 2) {
-        scan.m_count++;
-    }
     if (scan.m_count == 0) {
         return;
     }
     void (*const kernel)(const ga_scan *) =
-        job->schedule.use_grid_kernel ? job->kernels->rqa_grid : job->kernels->rqa_single;
+        job->schedule.passes.is_grid ? job->kernels->rqa_grid : job->kernels->rqa_single;
     scan.end_line = ga_vector_count(layout->length, scan.m[0], scan.tau);
     if (pass->direction == GA_COLUMNS) {
         scan.band = convention->band_in_vertical_lines ? 0 : convention->theiler;
@@ -122,7 +119,7 @@ static void scan_task(rqa_worker *worker, const ga_task *task, const ga_layout *
 }
 
 static void free_open_pass(const rqa_job *job, open_pass *pass) {
-    ga_tallies_free(pass->tallies, job->schedule.m_per_pass);
+    ga_tallies_free(pass->tallies, job->schedule.passes.m_per_pass);
     free(pass);
 }
 
@@ -135,7 +132,8 @@ static open_pass **find_open_pass(rqa_job *job, const ga_task *task) {
     if (*link) {
         return link;
     }
-    open_pass *pass = calloc(1, sizeof *pass + (size_t)job->schedule.m_per_pass * sizeof(ga_tally));
+    open_pass *pass =
+        calloc(1, sizeof *pass + (size_t)job->schedule.passes.m_per_pass * sizeof(ga_tally));
     if (!pass) {
         return NULL;
     }
@@ -196,7 +194,7 @@ static ga_status run_tasks(rqa_worker *worker) {
 
 static void work_on_job(void *context, ga_team *team, int member) {
     rqa_job *job = context;
-    const int64_t tallies = job->schedule.m_per_pass;
+    const int64_t tallies = job->schedule.passes.m_per_pass;
     rqa_worker *worker = calloc(1, sizeof *worker + (size_t)tallies * sizeof(ga_tally));
     if (!worker) {
         ga_team_fail(team, GA_NO_MEMORY);
@@ -266,8 +264,4 @@ static ga_status run_rqa(const ga_rqa_plan *plan, ga_call *call) {
     return status;
 }
 
-static const char *always_available(void) {
-    return NULL;
-}
-
-const ga_backend ga_cpu_backend = {.unavailable_reason = always_available, .rqa = run_rqa};
+const ga_backend ga_cpu_backend = {.rqa_seconds = ga_cpu_rqa_seconds, .rqa = run_rqa};

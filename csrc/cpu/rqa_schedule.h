@@ -3,10 +3,7 @@
 #ifndef GA_CPU_RQA_SCHEDULE_H
 #define GA_CPU_RQA_SCHEDULE_H
 
-#include "rqa/plan.h"
-
-/* A pass keeps a tally for each of its m, so this bounds a thread's memory. */
-enum { GA_MAX_PASS_M = 32 };
+#include "rqa/passes.h"
 
 typedef struct {
     int64_t series, length;
@@ -16,12 +13,8 @@ typedef struct {
 
 typedef struct {
     const ga_rqa_plan *plan;
-    bool use_grid_kernel;
+    ga_pass_list passes;
     int threads;
-    int64_t m_per_pass, levels_per_pass;
-    /* m = 1 does not depend on tau, so its passes are apart from the others and run once. */
-    int64_t first_m_above_one, passes_at_one, m_groups_above_one;
-    int64_t limit_groups, directions, passes_per_series;
     ga_series_tasks *order; /* longest series first, so that the last tasks are small */
     int64_t task_count;
     double work_per_pass; /* over all the series */
@@ -36,6 +29,7 @@ typedef struct {
 
 /* False without memory. */
 bool ga_schedule_init(ga_schedule *schedule, const ga_rqa_plan *plan, int threads);
+double ga_cpu_rqa_seconds(const ga_rqa_plan *plan, const ga_call *call);
 void ga_schedule_free(ga_schedule *schedule);
 ga_task ga_schedule_task(const ga_schedule *schedule, int64_t number);
 

@@ -7,12 +7,17 @@
 struct ga_rqa_plan;
 
 typedef struct {
-    /* NULL when the back end can take work. */
-    const char *(*unavailable_reason)(void);
-    /* Fills every result of the plan's request. */
+    /* Predicted, with transfers and start-up. It starts nothing. */
+    double (*rqa_seconds)(const struct ga_rqa_plan *plan, const ga_call *call);
+    /* Fills every result. With GA_NO_GPU or GA_GPU_FAILED, it writes call->fallback_cause. */
     ga_status (*rqa)(const struct ga_rqa_plan *plan, ga_call *call);
 } ga_backend;
 
-extern const ga_backend ga_cpu_backend;
+extern const ga_backend ga_cpu_backend, ga_cuda_backend;
+
+/* Like the table and the GPU functions of gpuaccel.h, these are in cuda/ or in core/no_cuda.c. */
+void ga_read_pool_stats(ga_pool_stats *stats);
+ga_status ga_cuda_allocate_managed(int64_t bytes, ga_access_pattern pattern, ga_call *call,
+                                   void **memory, int *device);
 
 #endif

@@ -7,45 +7,93 @@
 
 typedef enum {
     GA_OK,
-    GA_INVALID,   /* ga_call.problem says what is wrong */
-    GA_NO_MEMORY, /* a working buffer could not be allocated */
-    GA_CANCELLED, /* ga_call.poll asked to stop */
-    GA_FORKED,    /* ga_call.poll forked, and this is the child: the helper threads are gone */
+    GA_INVALID,    /* ga_call.problem says what is wrong */
+    GA_NO_MEMORY,  /* a working buffer could not be allocated */
+    GA_CANCELLED,  /* ga_call.poll asked to stop */
+    GA_FORKED,     /* ga_call.poll forked, and this is the child: the helper threads are gone */
+    GA_NO_GPU,     /* this machine or build has no GPU to offer */
+    GA_GPU_FAILED, /* it has one, which could not do the work */
 } ga_status;
 
 typedef enum { GA_ISA_PORTABLE, GA_ISA_AVX2, GA_ISA_AVX512, GA_ISA_COUNT } ga_isa;
 typedef enum { GA_GPU_NEVER, GA_GPU_AUTO, GA_GPU_ALWAYS } ga_gpu_mode;
+
+/* A cause is a sentence that does not vary from call to call, so that it can be logged once. */
+enum { GA_CAUSE_SIZE = 240 };
+
+/* Streams of one priority, and a budget of device memory. */
+typedef struct ga_context ga_context;
 
 /* How one call runs, and what it has to say afterwards. */
 typedef struct {
     int threads;
     ga_isa isa;
     ga_gpu_mode gpu;
+    ga_context *context; /* NULL for every visible GPU and no budget */
     /* Optional. Runs on the calling thread about every 50 ms; false cancels the call. */
     bool (*poll)(void *context, double fraction_done);
     void *poll_context;
 
-    const char *problem;        /* set with GA_INVALID */
-    const char *fallback_cause; /* set when a GPU was wanted and the CPU did the work */
+    const char *problem;                /* set with GA_INVALID */
+    char fallback_cause[GA_CAUSE_SIZE]; /* not empty if a GPU was wanted and the CPU did the work */
 } ga_call;
 
 bool ga_isa_supported(ga_isa isa);
 int ga_usable_cpus(void);
-/* NULL when a GPU can be used. */
-const char *ga_gpu_unavailable_reason(void);
+
+/* GPUs. Only ga_gpu_describe and ga_managed_allocate start CUDA. `cause` has GA_CAUSE_SIZE. */
+
+enum { GA_MAX_GPUS = 64 };
+
+typedef enum { GA_GPU_NOT_STARTED, GA_GPU_RUNNING, GA_GPU_OFF } ga_gpu_state;
+
+typedef struct {
+    char name[256];
+    int major, minor; /* compute capability */
+    int multiprocessors;
+    int64_t total_bytes, free_bytes; /* free_bytes is -1 if the device has not been used */
+    char problem[GA_CAUSE_SIZE];     /* empty if none is known */
+} ga_gpu_facts;
+
+bool ga_cuda_built(void);
+/* Writes `cause` for GA_GPU_OFF. */
+ga_gpu_state ga_gpu_current_state(char *cause);
+/* Fills up to GA_MAX_GPUS `facts` and returns how many; for none, it writes `cause`.
+ * With `try_each`, it first runs the self-check on every device. */
+int ga_gpu_describe(bool try_each, ga_gpu_facts *facts, char *cause);
+/* Gives back all idle memory, and forgets why the GPU was turned off. */
+void ga_gpu_reset(void);
+
+/* A negative `memory_limit` is none. NULL without memory. Free it when no call is using it. */
+ga_context *ga_context_new(int device, int priority, int64_t memory_limit);
+void ga_context_free(ga_context *context);
+
+typedef enum { GA_GPU_HEAVY, GA_CPU_HEAVY, GA_MIXED, GA_PATTERN_COUNT } ga_access_pattern;
+
+/* Zeroed managed memory and its device. NULL if there is none to be had, which is a fallback. */
+void *ga_managed_allocate(int64_t bytes, ga_access_pattern pattern, ga_call *call, int *device);
+void ga_managed_free(void *memory);
 
 /* Counters */
 
 typedef enum { GA_OPERATION_RQA, GA_OPERATION_COUNT } ga_operation;
 typedef enum { GA_BACKEND_CPU, GA_BACKEND_CUDA, GA_BACKEND_COUNT } ga_backend_id;
 
+/* Bytes are those held from the driver, in use or idle. */
+typedef struct {
+    int64_t hits, misses, trims;
+    int64_t device_bytes, device_bytes_in_use, pinned_bytes, managed_bytes;
+} ga_pool_stats;
+
 typedef struct {
     int64_t calls[GA_OPERATION_COUNT][GA_BACKEND_COUNT];
     int64_t nanoseconds[GA_OPERATION_COUNT][GA_BACKEND_COUNT];
     int64_t fallbacks;
+    ga_pool_stats pool;
 } ga_stats;
 
 void ga_read_stats(ga_stats *stats);
+void ga_count_fallback(void);
 
 /* Recurrence quantification. docs/definitions.md defines every term. */
 

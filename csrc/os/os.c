@@ -1,6 +1,7 @@
 #define _GNU_SOURCE /* NOLINT: the name is glibc's, and unlocks sched_getaffinity */
 #include "os/os.h"
 
+#include <dlfcn.h>
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
@@ -75,6 +76,17 @@ int64_t ga_nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
+}
+
+void ga_sleep(int64_t nanoseconds) {
+    const struct timespec span = {.tv_sec = nanoseconds / NANOSECONDS_PER_SECOND,
+                                  .tv_nsec = nanoseconds % NANOSECONDS_PER_SECOND};
+    nanosleep(&span, NULL);
+}
+
+ga_function *ga_find_function(const char *library, const char *name) {
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+    return handle ? (ga_function *)dlsym(handle, name) : NULL;
 }
 
 int ga_usable_cpus(void) {

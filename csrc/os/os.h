@@ -28,5 +28,10 @@ bool ga_start_thread(void *(*body)(void *));
 void ga_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
 int64_t ga_nanoseconds(void);
+void ga_sleep(int64_t nanoseconds);
+
+typedef void ga_function(void);
+/* NULL if the shared library or its function is absent. The library stays loaded. */
+ga_function *ga_find_function(const char *library, const char *name);
 
 #endif

@@ -264,11 +264,9 @@ ga_status ga_write_measures(const ga_rqa_plan *plan, const ga_rqa_pass *pass,
         target.m = plan->m.values[pass->first_m + k];
         target.n = ga_vector_count(request->series[pass->series].length, target.m,
                                    request->tau.values[pass->tau_index]);
-        const int64_t m_row = pass->series * plan->m.count + plan->m.origins[pass->first_m + k];
-        const int64_t start = (m_row * request->tau.count + pass->tau_index) * tau_stride;
         for (int64_t level = 0; level < pass->levels; level++) {
-            const int64_t eps_index = plan->limit_origins[pass->first_limit + level];
-            target.offsets[level] = start + eps_index * request->lmin.count;
+            target.offsets[level] = ga_result_offset(plan, pass->series, pass->first_m + k,
+                                                     pass->tau_index, pass->first_limit + level);
         }
 
         if (target.n >= 2) {

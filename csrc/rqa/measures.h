@@ -1,4 +1,4 @@
-/* From counts to measures. Every back end ends here, so equal counts give equal bits. */
+/* From counts to measures, on the host. */
 #ifndef GA_RQA_MEASURES_H
 #define GA_RQA_MEASURES_H
 

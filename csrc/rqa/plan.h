@@ -20,18 +20,6 @@ typedef struct ga_rqa_plan {
     bool wants_rate, wants_diagonal, wants_vertical, wants_white;
 } ga_rqa_plan;
 
-typedef enum { GA_DIAGONALS, GA_COLUMNS } ga_direction;
-
-/* One pass over one series' matrix, shared by a run of the plan's m and a run of its limits.
- * A cell's level is the index, within that run, of the first limit that admits it. */
-typedef struct {
-    int64_t series;
-    int64_t tau_index;
-    int64_t first_m, m_count;
-    int64_t first_limit, levels;
-    ga_direction direction;
-} ga_rqa_pass;
-
 /* Levels, and one more value for "never", fit a signed byte. */
 enum { GA_MAX_LEVELS = 127 };
 
@@ -41,6 +29,15 @@ void ga_rqa_plan_free(ga_rqa_plan *plan);
 
 static inline int64_t ga_vector_count(int64_t length, int64_t m, int64_t tau) {
     return length - (m - 1) * tau;
+}
+
+/* Where a result's values for each lmin start. `m_index` and `limit_index` are the plan's. */
+static inline int64_t ga_result_offset(const ga_rqa_plan *plan, int64_t series, int64_t m_index,
+                                       int64_t tau_index, int64_t limit_index) {
+    const ga_rqa_request *request = plan->request;
+    const int64_t m_row = series * plan->m.count + plan->m.origins[m_index];
+    const int64_t tau_row = m_row * request->tau.count + tau_index;
+    return (tau_row * request->eps.count + plan->limit_origins[limit_index]) * plan->lmin.count;
 }
 
 #endif

@@ -4,7 +4,7 @@
 #define GA_RQA_TALLY_H
 
 #include "rqa/histogram.h"
-#include "rqa/plan.h"
+#include "rqa/passes.h"
 
 typedef struct {
     ga_histogram lines;

@@ -1,9 +1,13 @@
 from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+CUDA_BUILT: bool
 MAX_LENGTH: int
+
+_Options: TypeAlias = tuple[int, int, int, object, bool, Callable[[float], object] | None]
 
 def rqa(
     series: tuple[NDArray[np.float64], ...],
@@ -16,13 +20,28 @@ def rqa(
     norm: int,
     convention: tuple[int, bool, bool, bool, bool, bool],
     results: tuple[NDArray[np.float64] | None, ...],
-    options: tuple[int, int, int, bool, Callable[[float], object] | None],
+    options: _Options,
     /,
 ) -> str | None:
     """Fill `results`, one for each measure, and return the cause of a fallback, if any."""
 
 def isa_supported(isa: int, /) -> bool: ...
 def usable_cpus() -> int: ...
-def gpu_unavailable_reason() -> str | None: ...
-def stats() -> tuple[list[tuple[str, str, int, int]], int]:
-    """Rows of operation, back end, calls and nanoseconds; and the number of fallbacks."""
+def stats() -> tuple[list[tuple[str, str, int, int]], int, dict[str, int]]:
+    """Rows of operation, back end, calls and nanoseconds; the fallbacks; the pool's counters."""
+
+def gpu_state() -> tuple[bool, str | None]:
+    """Whether CUDA is running here, and why it cannot, if that is known. Starts nothing."""
+
+def describe_gpus(try_each: bool, /) -> tuple[list[dict[str, Any]], str | None]:
+    """Start CUDA, and return the devices or else the cause."""
+
+def reset_gpu() -> None: ...
+def count_fallback() -> None: ...
+def new_context(device: int, priority: int, memory_limit: int, /) -> object: ...
+def allocate_managed(
+    size: int, pattern: int, options: _Options, /
+) -> tuple[NDArray[np.uint8] | None, int, str | None]:
+    """The memory and its device, or None; and the cause of a fallback, if any."""
+
+def set_dlpack_device(capsule: object, device: tuple[int, ...], /) -> None: ...

@@ -4,7 +4,8 @@ import logging
 import os
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,10 @@ _GPU_MODE_SYNONYMS = {
     **dict.fromkeys(("1", "yes", "on"), "true"),
 }
 
+# The device.Context blocks that the caller is in, outermost first, each with its handle.
+contexts: ContextVar[tuple[tuple[Any, object], ...]] = ContextVar("contexts", default=())
+gpu_suspended = ContextVar("gpu_suspended", default=False)  # while gpu_fallback tries again
+
 _chosen_threads: int | None = None
 _warned: set[str] = set()
 
@@ -34,6 +39,7 @@ class CallOptions(NamedTuple):
     threads: int
     isa: int
     gpu_mode: int
+    context: object
     handles_signals: bool
     progress: Progress | None
 
@@ -80,6 +86,8 @@ def gpu_mode(use_gpu: bool | None) -> str:
         if not isinstance(use_gpu, int | np.bool_ | np.integer) or use_gpu not in (0, 1):
             raise ValueError(f"use_gpu: expected True, False or None, got {use_gpu!r}")
         return "true" if use_gpu else "false"
+    if gpu_suspended.get():
+        return "false"
     for name in ("GPUACCEL_USE_GPU", "PSTA_USE_GPU"):
         if text := _variable(name):
             return one_of(_GPU_MODE_SYNONYMS.get(text, text), name, GPU_MODES)
@@ -89,10 +97,12 @@ def gpu_mode(use_gpu: bool | None) -> str:
 def call_options(use_gpu: bool | None, progress: Progress | None = None) -> CallOptions:
     if progress is not None and not callable(progress):
         raise TypeError(f"progress: expected a function or None, got {progress!r}")
+    entered = contexts.get()
     return CallOptions(
         threads=get_num_threads(),
         isa=INSTRUCTION_SETS.index(instruction_set()),
         gpu_mode=GPU_MODES.index(gpu_mode(use_gpu)),
+        context=entered[-1][1] if entered else None,
         handles_signals=threading.current_thread() is threading.main_thread(),
         progress=progress,
     )
@@ -107,6 +117,10 @@ def warn_once(message: str) -> None:
     if message not in _warned:
         _warned.add(message)
         logger.warning(message)
+
+
+def forget_warnings() -> None:
+    _warned.clear()
 
 
 def _variable(name: str) -> str:

@@ -1,5 +1,7 @@
 """The names and result shapes of the eye-tracking analyser that this library replaces."""
 
+import contextlib
+import functools
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from gpuaccel._arguments import whole_number
+from gpuaccel.device import context, facts
 from gpuaccel.rqa import trajectory
 from gpuaccel.rqa.trajectory import compute_rqa_1d, compute_rqa_2d
 
@@ -32,20 +35,39 @@ class RQAAnalyzerGPU:
         use_gpu: bool | None = None,
     ) -> dict[str, Any]:
         """The three analyses with their times, or `success: False` and the `error`."""
-        started = time.perf_counter()
-        result: dict[str, Any] = {"success": True}
+        # A block that the caller is already in has chosen the device, with its priority and budget.
+        active = context.current()
         try:
-            gaze = trajectory.join_coordinates(traj_x, traj_y)
-            keywords = trajectory.keywords_from(params)
-            for view in trajectory.VIEWS:
-                view_started = time.perf_counter()
-                measures = trajectory.analyze_views(gaze, [view], use_gpu=use_gpu, **keywords)
-                elapsed = time.perf_counter() - view_started
-                result[_SECTIONS[view.suffix]] = {**measures, "time": elapsed}
+            with contextlib.nullcontext(active) if active else _context_for(self.gpu_id) as scope:
+                result = _analyze(traj_x, traj_y, params, use_gpu)
+            memory = None if use_gpu is False else facts.memory_of(scope.device)
         except (TypeError, ValueError, MemoryError) as error:
             return {"success": False, "error": str(error)}
-        result["total_time"] = time.perf_counter() - started
-        result["gpu_memory"] = dict.fromkeys(
-            ("used_gb", "free_gb", "total_gb", "usage_percent"), 0.0
-        )
+        free, total = memory or (0, 0)
+        result["gpu_memory"] = {
+            "used_gb": (total - free) / 2**30,
+            "free_gb": free / 2**30,
+            "total_gb": total / 2**30,
+            "usage_percent": 100 * (total - free) / total if total else 0.0,
+        }
         return result
+
+
+@functools.cache
+def _context_for(device: int) -> context.Context:
+    """One for each device, so that short-lived analysers share their pooled memory."""
+    return context.Context(device)
+
+
+def _analyze(
+    traj_x: ArrayLike, traj_y: ArrayLike, params: Mapping[str, Any] | None, use_gpu: bool | None
+) -> dict[str, Any]:
+    started = time.perf_counter()
+    result: dict[str, Any] = {"success": True}
+    gaze = trajectory.join_coordinates(traj_x, traj_y)
+    keywords = trajectory.keywords_from(params)
+    for view in trajectory.VIEWS:
+        view_started = time.perf_counter()
+        measures = trajectory.analyze_views(gaze, [view], use_gpu=use_gpu, **keywords)
+        result[_SECTIONS[view.suffix]] = {**measures, "time": time.perf_counter() - view_started}
+    return result | {"total_time": time.perf_counter() - started}

@@ -1,4 +1,4 @@
-"""The engine against the definitions, on each instruction set and with one and several threads."""
+"""The engine against the definitions, on each back end and with one and several threads."""
 
 import itertools
 
@@ -11,7 +11,7 @@ import naive
 from gpuaccel import rqa
 from support import assert_same_measures
 
-pytestmark = pytest.mark.usefixtures("isa")
+pytestmark = pytest.mark.usefixtures("backend")
 
 # Decimal steps put many distances on eps, or one unit in the last place from it.
 KINDS = {
@@ -179,8 +179,8 @@ def test_delay_far_beyond_the_series():
     check_sweep([make_series("lattice", 30)], grid | {"m": [1, 2], "tau": [28, 29, 500]})
 
 
-def test_long_constant_series_has_the_lines_that_geometry_gives(threads):
-    n = 9000  # longer than the single kernel's dense rows
+def test_long_constant_series_has_the_lines_that_geometry_gives(backend, threads):
+    n = 1100 if backend == "simulator" else 9000  # beyond what the kernels count densely
     for eps in ([1.0], [1.0, 2.0, 3.0, 4.0]):
         got = rqa.sweep([np.zeros(n)], m=1, tau=1, eps=eps, lmin=1)
         expected = {"RR": 1, "DET": 1, "L": n / 2, "L_max": n - 1, "ENT": np.log(n - 1)}
@@ -188,11 +188,13 @@ def test_long_constant_series_has_the_lines_that_geometry_gives(threads):
         assert_same_measures(got, expected)
 
 
-def test_a_sweep_equals_the_single_calls_bit_for_bit(threads):
+def test_a_sweep_equals_the_single_calls(backend, threads):
+    # On a GPU, the order in which an entropy is summed depends on the number of eps.
+    compare = assert_same_measures if backend in ("gpu", "simulator") else np.testing.assert_equal
     all_series = [make_series(kind, 60 + 90 * k, 1 + k % 2, k % 3) for k, kind in enumerate(KINDS)]
     grid = {"m": [3, 1, 6], "tau": [2, 1], "eps": [0.2, 0.05, 0.1], "lmin": [3, 2]}
     swept = rqa.sweep(all_series, **grid, measures=rqa.MEASURES)
     for cell in np.ndindex(swept["RR"].shape):
         parameters = {name: grid[name][k] for name, k in zip(grid, cell[1:], strict=True)}
         single = rqa.analyze(all_series[cell[0]], **parameters, measures=rqa.MEASURES)
-        np.testing.assert_equal({name: swept[name][cell] for name in swept}, dict(single))
+        compare({name: swept[name][cell] for name in swept}, dict(single))

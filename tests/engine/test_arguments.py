@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 from gpuaccel import _core, rqa
@@ -41,7 +40,6 @@ def read_only(array):
         [Fraction(value) for value in X],
         pd.Series(X, index=range(100, 100 + len(X))),
         pd.DataFrame({"x": X, "y": 0.0}),
-        pl.Series(X),
     ],
 )
 def test_any_form_of_real_numbers(x):
@@ -57,12 +55,17 @@ def test_any_form_of_real_numbers(x):
         [None if gap else value for value, gap in zip(X, GAP, strict=True)],
         pd.Series(WITH_GAP).astype("Int64"),
         pd.DataFrame({"x": pd.Series(WITH_GAP).astype("Float64"), "y": 0}),
-        pl.Series(WITH_GAP, strict=False, dtype=pl.Float64).fill_nan(None),
         np.where(GAP, np.inf, X),
     ],
 )
 def test_any_form_of_a_missing_sample(x):
     assert measures_of(x) == measures_of(WITH_GAP) != measures_of(X)
+
+
+def test_polars_series():
+    pl = pytest.importorskip("polars")
+    assert measures_of(pl.Series(X)) == measures_of(X)
+    assert measures_of(pl.Series(X).scatter(5, None)) == measures_of(WITH_GAP)
 
 
 def test_input_is_not_modified():
@@ -189,7 +192,7 @@ def test_the_binding_guards_memory_and_keeps_no_references():
     rest = (None,) * (len(rqa.MEASURES) - 1)
 
     def call(series=x, m=one, result=out):
-        rules, options = rqa.CONVENTIONS["standard"], (1, 0, 0, True, None)
+        rules, options = rqa.CONVENTIONS["standard"], (1, 0, 0, None, True, None)
         return _core.rqa((series,), m, one, eps, one, 2, 2, 0, rules, (result, *rest), options)
 
     before = list(map(sys.getrefcount, (x, one, eps, out)))

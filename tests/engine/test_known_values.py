@@ -11,7 +11,7 @@ PEERS = json.loads((DATA / "peer_values.json").read_text())
 
 
 @pytest.mark.parametrize("case", PEERS["cases"], ids=lambda case: case["args"]["convention"])
-def test_values_that_other_tools_publish(isa, case):
+def test_values_that_other_tools_publish(backend, case):
     x = PEERS["series"][case["series"]][case.get("start", 0) :]
     expected = pytest.approx(case["expected"], abs=PEERS["atol"])
     assert dict(rqa.analyze(x, **case["args"], measures=case["expected"])) == expected
@@ -19,7 +19,7 @@ def test_values_that_other_tools_publish(isa, case):
     assert {name: reference[name] for name in case["expected"]} == expected
 
 
-def test_the_replaced_analysers_known_answer(isa, threads):
+def test_the_replaced_analysers_known_answer(backend, threads):
     x = known_walk()
     got = gpuaccel.compute_rqa_1d(x, x, {"m": 5, "tau": 3, "eps": 0.08, "lmin": 2})
     assert (round(got["RR_x"], 4), round(got["DET_x"], 4)) == (0.0002, 0.9928)

@@ -18,4 +18,12 @@ def info(as_json: bool) -> None:
     click.echo(f"gpuaccel         {gpuaccel.__version__}")
     click.echo(f"Instruction set  {facts['isa']} (available: {', '.join(facts['supported_isas'])})")
     click.echo(f"Threads          {facts['threads']}")
-    click.echo(f"GPU              none: {facts['reason']}")
+    for device in facts["devices"]:
+        size = f"{device['total_bytes'] / 2**30:.1f} GiB"
+        problem = f"; not usable: {device['problem']}" if device["problem"] else ""
+        click.echo(
+            f"GPU {device['index']:<13}{device['name']}, {size}, "
+            f"compute capability {device['compute_capability']}{problem}"
+        )
+    if not facts["devices"]:
+        click.echo(f"GPU              none: {facts['reason']}")

@@ -1,0 +1,73 @@
+"""The GPU beside our CPU path and CuPy, with transfers included and CUDA already started."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import simulator
+import workloads
+from gpuaccel import device, rqa
+from gpuaccel.rqa import trajectory
+from peers import with_cupy
+from support import Counts, assert_same_measures, known_walk
+
+pytestmark = pytest.mark.skipif(not device.is_gpu_available(), reason="needs a GPU")
+
+# In the simulator this is a rehearsal on small inputs, and its times mean nothing.
+SHRINK, ROUNDS = (100, 1) if simulator.ACTIVE else (1, 9)
+LABEL = "SIMULATED, NOT A GPU: " if simulator.ACTIVE else "GPU: "
+WALK_WORK = f"{LABEL}walk, N = {5000 // SHRINK:,} (H100 target: 100 times CuPy)"
+WALK = workloads.WALK | {"norm": "manhattan", "convention": "eyetracking"}
+
+
+def time_one(timed, work, on_gpu, call):
+    """`call(use_gpu)` returns a list of results."""
+    before = Counts.now()
+    tool, rounds = ("gpuaccel", ROUNDS) if on_gpu else ("gpuaccel on the CPU", min(ROUNDS, 3))
+    results = timed(work, tool, lambda: call(on_gpu), rounds=rounds, warm_up=True)
+    assert (Counts.now() - before).fallbacks == 0
+    for got, expected in zip(results, call(False), strict=True):
+        assert_same_measures(got, expected)
+
+
+@pytest.mark.parametrize("on_gpu", [True, False])
+def test_rossler(timed, on_gpu):
+    x = workloads.rossler(100_000 // SHRINK)
+    work = f"{LABEL}Rossler, N = {len(x):,} (H100 target: 0.020 s)"
+    time_one(timed, work, on_gpu, lambda gpu: [rqa.analyze(x, **workloads.ROSSLER, use_gpu=gpu)])
+
+
+@pytest.mark.parametrize("on_gpu", [True, False])
+def test_study(timed, on_gpu):
+    gazes, kind = workloads.study_gaze()
+    gazes = gazes[::SHRINK][: len(gazes) // SHRINK]
+    keywords = workloads.FULL_GRID | {"convention": "eyetracking", "measures": trajectory.MEASURES}
+
+    def sweep(gpu):
+        return [
+            rqa.sweep([x[:, view.channels] for x in gazes], norm=view.norm, use_gpu=gpu, **keywords)
+            for view in trajectory.VIEWS
+        ]
+
+    work = f"{LABEL}{len(gazes)} {kind} recordings, full grid, x, y and xy (H100 target: 0.2 s)"
+    time_one(timed, work, on_gpu, sweep)
+
+
+@pytest.mark.parametrize("on_gpu", [True, False])
+def test_walk(timed, on_gpu):
+    x, keywords = known_walk()[: 5000 // SHRINK], WALK | {"measures": trajectory.MEASURES}
+    time_one(timed, WALK_WORK, on_gpu, lambda gpu: [rqa.analyze(x, **keywords, use_gpu=gpu)])
+
+
+def test_walk_with_cupy(timed):
+    if simulator.ACTIVE:
+        cupy = SimpleNamespace(asarray=np.asarray, stack=np.stack, asnumpy=np.asarray)
+        tool = "NumPy in place of CuPy"
+    else:
+        cupy, tool = pytest.importorskip("cupy"), "CuPy"
+    x = known_walk()[: 5000 // SHRINK]
+    theirs = timed(
+        WALK_WORK, tool, lambda: with_cupy(cupy, x, **workloads.WALK), rounds=3, warm_up=True
+    )
+    assert theirs == pytest.approx(dict(rqa.analyze(x, **WALK, measures=theirs)))

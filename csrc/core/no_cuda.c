@@ -1,0 +1,75 @@
+/* Stands in for cuda/ in a build without it. setup.py says why in GA_NO_CUDA_REASON. */
+#include <math.h>
+#include <stdio.h>
+
+#include "backend.h"
+
+#ifndef GA_NO_CUDA_REASON
+#define GA_NO_CUDA_REASON "it was not asked for"
+#endif
+
+struct ga_context {
+    char unused;
+};
+
+bool ga_cuda_built(void) {
+    return false;
+}
+
+ga_gpu_state ga_gpu_current_state(char *cause) {
+    (void)snprintf(cause, GA_CAUSE_SIZE, "gpuaccel was built without CUDA: %s", GA_NO_CUDA_REASON);
+    return GA_GPU_OFF;
+}
+
+int ga_gpu_describe(bool try_each, ga_gpu_facts *facts, char *cause) {
+    (void)try_each;
+    (void)facts;
+    ga_gpu_current_state(cause);
+    return 0;
+}
+
+void ga_gpu_reset(void) {}
+
+ga_context *ga_context_new(int device, int priority, int64_t memory_limit) {
+    static ga_context the_only_one;
+    (void)device;
+    (void)priority;
+    (void)memory_limit;
+    return &the_only_one;
+}
+
+void ga_context_free(ga_context *context) {
+    (void)context;
+}
+
+void ga_read_pool_stats(ga_pool_stats *stats) {
+    *stats = (ga_pool_stats){0};
+}
+
+ga_status ga_cuda_allocate_managed(int64_t bytes, ga_access_pattern pattern, ga_call *call,
+                                   void **memory, int *device) {
+    (void)bytes;
+    (void)pattern;
+    *memory = NULL;
+    *device = -1;
+    ga_gpu_current_state(call->fallback_cause);
+    return GA_NO_GPU;
+}
+
+void ga_managed_free(void *memory) {
+    (void)memory;
+}
+
+static double never(const struct ga_rqa_plan *plan, const ga_call *call) {
+    (void)plan;
+    (void)call;
+    return INFINITY;
+}
+
+static ga_status refuse(const struct ga_rqa_plan *plan, ga_call *call) {
+    (void)plan;
+    ga_gpu_current_state(call->fallback_cause);
+    return GA_NO_GPU;
+}
+
+const ga_backend ga_cuda_backend = {.rqa_seconds = never, .rqa = refuse};

@@ -1,0 +1,95 @@
+/* The CUDA back end's table, and what the rest of the library may ask about GPUs. */
+#include "backend.h"
+
+#include <math.h>
+
+#include "pool.h"
+#include "rqa_batches.h"
+#include "rqa_run.h"
+#include "runtime.h"
+#include "self_check.h"
+
+/* Estimates, on the cautious side. None has been fitted to a card. */
+static const double START_SECONDS = 1.0;
+static const double CALL_SECONDS = 3e-4;
+static const double SECONDS_PER_VALUE_MOVED = 3e-9;
+static const double MODEST_TERMS_PER_SECOND = 2e10; /* assumed until the card is known */
+static const double SHARE_NOT_SKIPPED = 0.3;
+
+bool ga_cuda_built(void) {
+    return true;
+}
+
+ga_gpu_state ga_gpu_current_state(char *cause) {
+    const ga_error error = ga_cuda_off_error();
+    if (error) {
+        ga_describe_error(error, cause);
+        return GA_GPU_OFF;
+    }
+    return ga_device_count() > 0 ? GA_GPU_RUNNING : GA_GPU_NOT_STARTED;
+}
+
+static ga_error read_free_memory(int device, ga_gpu_facts *facts,
+                                 ga_previous_device *previous_device) {
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    GA_TRY(ga_switch_device(device, previous_device));
+    GA_TRY(cudaMemGetInfo(&free_bytes, &total_bytes));
+    facts->free_bytes = (int64_t)free_bytes;
+    return 0;
+}
+
+int ga_gpu_describe(bool try_each, ga_gpu_facts *facts, char *cause) {
+    const ga_error start_error = ga_cuda_start();
+    if (start_error) {
+        ga_describe_error(start_error, cause);
+        return 0;
+    }
+    ga_previous_device previous_device = {0};
+    for (int device = 0; device < ga_device_count(); device++) {
+        facts[device] = ga_device_at(device)->facts;
+        ga_error error = try_each ? ga_check_device(device) : ga_known_device_error(device);
+        /* Asking a device that is not in use would cost it a context's worth of memory. */
+        if (ga_device_passed(device)) {
+            error = ga_cuda_note(read_free_memory(device, &facts[device], &previous_device));
+        }
+        if (error) {
+            ga_describe_error(error, facts[device].problem);
+        }
+    }
+    ga_restore_device(previous_device);
+    return ga_device_count();
+}
+
+void ga_gpu_reset(void) {
+    ga_pool_trim(NULL);
+    ga_forget_checks();
+    ga_cuda_forget_errors();
+}
+
+static double rqa_seconds(const ga_rqa_plan *plan, const ga_call *call) {
+    const int device = call->context ? call->context->device : 0;
+    const bool known = device < ga_device_count();
+    const double rate = known ? ga_device_at(device)->terms_per_second : MODEST_TERMS_PER_SECOND;
+    const ga_pass_list passes = ga_list_gpu_passes(plan, INT64_MAX);
+    const ga_rqa_work work = ga_measure_work(&passes);
+    const double terms = work.terms * (passes.is_grid ? GA_GRID_TERM_COST : 1) * SHARE_NOT_SKIPPED;
+    const double copying_threads = fmin(call->threads, GA_MOST_WORKERS_PER_DEVICE);
+    return (known && ga_device_passed(device) ? 0 : START_SECONDS) + CALL_SECONDS + terms / rate +
+           (work.values + work.results / copying_threads) * SECONDS_PER_VALUE_MOVED;
+}
+
+static ga_status run_rqa(const ga_rqa_plan *plan, ga_call *call) {
+    ga_device_list devices;
+    ga_status status = GA_GPU_FAILED;
+    ga_error error = ga_choose_devices(call->context, ga_useful_devices(plan), &devices);
+    if (!error) {
+        status = ga_run_rqa(plan, call, &devices, &error);
+    }
+    if (ga_error_lasts(ga_cuda_note(error))) {
+        ga_pool_trim(NULL);
+    }
+    return status == GA_GPU_FAILED ? ga_status_of_error(error, call->fallback_cause) : status;
+}
+
+const ga_backend ga_cuda_backend = {.rqa_seconds = rqa_seconds, .rqa = run_rqa};

@@ -1,0 +1,139 @@
+// What the RQA kernels share. They are built with --fmad=false: a fused sum would move the ties.
+#ifndef GA_CUDA_RQA_DEVICE_CUH
+#define GA_CUDA_RQA_DEVICE_CUH
+
+#include <cuda_runtime.h>
+#include <math.h>
+
+#include "rqa_kernels.h"
+
+#define DEVICE static __device__ __forceinline__
+
+constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
+
+static inline cudaError_t launch(void (*kernel)(ga_gpu_batch), ga_gpu_batch batch, int blocks,
+                                 int threads, cudaStream_t stream) {
+    void *arguments[] = {&batch};
+    return blocks == 0 ? cudaSuccess
+                       : cudaLaunchKernel(kernel, dim3(unsigned(blocks)), dim3(unsigned(threads)),
+                                          arguments, 0, stream);
+}
+
+DEVICE int lane_index() {
+    return int(threadIdx.x % GA_WARP);
+}
+
+// The last item that starts at or before `block`. Items without blocks share the next one's start.
+template <typename Item, typename Member>
+DEVICE Item &owner_of(int block, Item *items, int count, Member start) {
+    int low = 0;
+    for (int high = count; high - low > 1;) {
+        const int middle = (low + high) / 2;
+        if (items[middle].*start <= block) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return items[low];
+}
+
+// A series' planes, and what a kernel is compiled to know of them.
+template <ga_norm norm, bool one_channel> struct Samples {
+    const double *__restrict__ planes;
+    int stride, channel_count;
+
+    __device__ explicit Samples(const ga_gpu_series &series)
+        : planes(series.planes), stride(series.length + 1), channel_count(series.channels) {}
+
+    __device__ int channels() const {
+        return one_channel ? 1 : channel_count;
+    }
+
+    __device__ double at(ga_plane plane, int channel, int index) const {
+        return __ldg(planes + ((plane * channels() + channel) * stride + index));
+    }
+
+    // Past the end there is only the extra sample, which is missing.
+    __device__ int clamp(int index) const {
+        return min(index, stride - 1);
+    }
+
+    __device__ bool present(int index) const {
+        return at(GA_ROWS, 0, clamp(index)) < HUGE_VAL;
+    }
+
+    static __device__ double combine(double sum, double cost) {
+        return norm == GA_CHEBYSHEV ? fmax(sum, cost) : sum + cost;
+    }
+
+    static __device__ double add_channel(int channel, double cost, double difference) {
+        const double term = norm == GA_EUCLIDEAN ? difference * difference : fabs(difference);
+        return channel == 0 ? term : combine(cost, term);
+    }
+
+    // Channels are few, so unrolling over them would only cost registers.
+    __device__ double lag_cost(int row, int column) const {
+        double cost = 0;
+#pragma unroll 1
+        for (int channel = 0; channel < channels(); channel++) {
+            cost = add_channel(channel, cost,
+                               at(GA_ROWS, channel, row) - at(GA_COLUMN_VALUES, channel, column));
+        }
+        return cost;
+    }
+
+    // At most the cost between `row` and any of the GA_WARP columns from `column` on.
+    __device__ double least_lag_cost(int row, int column) const {
+        double cost = 0;
+#pragma unroll 1
+        for (int channel = 0; channel < channels(); channel++) {
+            const double value = at(GA_ROWS, channel, row);
+            const double gap =
+                fmax(at(GA_LOWS, channel, column) - value, value - at(GA_HIGHS, channel, column));
+            cost = add_channel(channel, cost, fmax(gap, 0.0));
+        }
+        return cost;
+    }
+};
+
+template <ga_norm norm, typename Work>
+DEVICE void with_channels(const ga_gpu_series &series, Work work) {
+    if (series.channels == 1) {
+        work(Samples<norm, true>(series));
+    } else {
+        work(Samples<norm, false>(series));
+    }
+}
+
+// Calls work(samples), compiled for the batch's norm.
+template <typename Work>
+DEVICE void with_samples(const ga_gpu_batch &batch, const ga_gpu_series &series, Work work) {
+    if (batch.norm == GA_MANHATTAN) {
+        with_channels<GA_MANHATTAN>(series, work);
+    } else if (batch.norm == GA_EUCLIDEAN) {
+        with_channels<GA_EUCLIDEAN>(series, work);
+    } else {
+        with_channels<GA_CHEBYSHEV>(series, work);
+    }
+}
+
+// How one line of the matrix is counted.
+struct LineRules {
+    bool diagonal, white;
+    bool cells_only; // for RR alone
+    unsigned weight; // a diagonal stands for its mirror image too
+    int band;        // in a column, the cells nearer than this to the main diagonal end every line
+
+    __device__ LineRules(const ga_gpu_batch &batch, const ga_gpu_pass &pass, int line) {
+        constexpr unsigned diagonal_lines = (2U << GA_DIV) - (1U << GA_DET);
+        const int theiler = int(batch.convention.theiler);
+        diagonal = pass.direction == GA_DIAGONALS;
+        white = pass.direction == GA_WHITE_COLUMNS;
+        cells_only = diagonal && (line < theiler || !(batch.wanted & diagonal_lines));
+        weight = diagonal && line > 0 ? 2 : 1;
+        band = diagonal || batch.convention.band_in_vertical_lines ? 0 : theiler;
+    }
+};
+
+#endif

@@ -1,0 +1,89 @@
+/* What the host hands to the RQA kernels. All the pointers are the device's. */
+#ifndef GA_CUDA_RQA_KERNELS_H
+#define GA_CUDA_RQA_KERNELS_H
+
+#include <cuda_runtime_api.h>
+
+#include "rqa/passes.h"
+
+enum {
+    GA_WARP = 32, /* also the most levels in a pass: the grid kernel gives each a lane */
+    GA_GPU_MOST_M = 10,
+    GA_SAMPLES_PER_BLOCK = 256,
+    GA_SINGLE_LINES_PER_BLOCK = 128,
+    GA_GRID_LINES_PER_BLOCK = 32,
+    /* A line is never split between launches, so this bounds the shortest launch. It also keeps
+     * indexes, and a block's counts in shared memory, within 32 bits. */
+    GA_MOST_TERMS_PER_LINE = 1 << 24,
+};
+
+/* Each plane is [channels][length + 1]. As on the CPU, a missing sample, and the extra one at the
+ * end, is +inf as a row and -inf as a column. Lows and highs, which only the single kernel has, are
+ * the extremes of the GA_WARP samples from each index on. */
+typedef enum { GA_ROWS, GA_COLUMN_VALUES, GA_LOWS, GA_HIGHS, GA_PLANE_COUNT } ga_plane;
+
+typedef struct {
+    const double *samples;
+    double *planes;
+    int length, channels;
+    int first_block;
+    int has_missing; /* set by the layout kernel */
+} ga_gpu_series;
+
+/* Only the m that leave two vectors are here. */
+typedef struct {
+    int series, direction, tau, m_count, levels;
+    int first_line, end_line;
+    int first_block;     /* of the counting kernel */
+    int first_embedding; /* the measuring kernel has a block for each m */
+    int lengths;
+    /* [m][lengths][level]. Row 0 holds the recurrent cells that count for RR but are on no line. */
+    unsigned long long *histogram;
+    /* [m][wanted measure][level][lmin], where columns have one lmin. */
+    double *output;
+    int m[GA_GPU_MOST_M];
+    double limits[GA_WARP]; /* the last is repeated to the end */
+} ga_gpu_pass;
+
+typedef struct {
+    ga_gpu_series *series;
+    const ga_gpu_pass *passes;
+    const int64_t *lmin, *lmin_origins; /* in rising order */
+    int series_count, pass_count, lmin_count;
+    int first_block; /* of this launch, when counting takes several */
+    int64_t vmin, wmin;
+    ga_norm norm;
+    ga_convention convention;
+    unsigned wanted; /* a bit for each measure */
+    bool is_grid;
+} ga_gpu_batch;
+
+#ifdef __CUDACC__
+#define GA_HOST_AND_DEVICE __host__ __device__
+#else
+#define GA_HOST_AND_DEVICE
+#endif
+
+/* A bit for each measure that the passes of one direction give. */
+static inline GA_HOST_AND_DEVICE unsigned ga_measures_along(int direction) {
+    if (direction == GA_DIAGONALS) {
+        return (1U << GA_LAM) - (1U << GA_RR);
+    }
+    return direction == GA_COLUMNS ? (1U << GA_W) - (1U << GA_LAM)
+                                   : (1U << GA_MEASURE_COUNT) - (1U << GA_W);
+}
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+cudaError_t ga_launch_layout(ga_gpu_batch batch, int blocks, cudaStream_t stream);
+cudaError_t ga_launch_single(ga_gpu_batch batch, int blocks, cudaStream_t stream);
+cudaError_t ga_launch_grid(ga_gpu_batch batch, int blocks, cudaStream_t stream);
+cudaError_t ga_launch_measures(ga_gpu_batch batch, int blocks, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

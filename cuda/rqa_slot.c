@@ -1,0 +1,143 @@
+#include "rqa_slot.h"
+
+#include <math.h>
+
+#include "integers.h"
+#include "managed.h"
+#include "os/os.h"
+#include "rqa_staging.h"
+#include "runtime.h"
+
+/* If nothing can be skipped. A display's watchdog allows about two seconds. */
+static const double LAUNCH_SECONDS = 0.05;
+
+enum { SPIN_NANOSECONDS = 500000, NAP_NANOSECONDS = 50000 };
+
+/* Polls rather than blocks, so that signal handlers run meanwhile. */
+static ga_error wait_for(const ga_slot *slot, ga_driver *driver) {
+    const int64_t started = ga_nanoseconds();
+    for (;;) {
+        if (ga_team_should_stop(driver->team, driver->member)) {
+            return GA_ERROR_STOPPED;
+        }
+        const cudaError_t state = cudaStreamQuery(slot->stream->memory);
+        if (state != cudaErrorNotReady) {
+            /* A signal handler may have changed the thread's device. */
+            return state ? (ga_error)state
+                         : ga_switch_device(slot->device, &driver->previous_device);
+        }
+        if (ga_nanoseconds() - started > SPIN_NANOSECONDS) {
+            ga_sleep(NAP_NANOSECONDS);
+        }
+    }
+}
+
+static ga_error take_blocks(ga_slot *slot, ga_context *context) {
+    const int64_t *bytes = slot->batch->bytes;
+    const int device = slot->device;
+    for (int buffer = 0; buffer < GA_BUFFER_COUNT; buffer++) {
+        GA_TRY(
+            ga_pool_take(context, GA_DEVICE_MEMORY, device, bytes[buffer], &slot->buffers[buffer]));
+    }
+    GA_TRY(ga_pool_take(context, GA_PINNED_MEMORY, device, bytes[GA_INPUT], &slot->staged_input));
+    GA_TRY(ga_pool_take(context, GA_PINNED_MEMORY, device, bytes[GA_OUTPUT], &slot->staged_output));
+    return ga_pool_take(context, GA_STREAM, device, 0, &slot->stream);
+}
+
+static ga_error prefetch_unified_series(const ga_slot *slot, const ga_pass_list *passes) {
+    for (int64_t k = slot->batch->first_pass / passes->per_series;
+         k * passes->per_series < slot->batch->end_pass; k++) {
+        const ga_series *series = &passes->plan->request->series[k];
+        const int64_t bytes = ga_series_bytes(series);
+        const ga_block *block = ga_pool_find_managed(series->samples, bytes);
+        if (block && bytes > 0) {
+            GA_TRY(ga_prefetch_for_kernel(block, series->samples, bytes, slot->device,
+                                          slot->stream->memory));
+        }
+    }
+    return 0;
+}
+
+static ga_error launch_counting(const ga_slot *slot, ga_gpu_batch *arguments, int64_t blocks) {
+    const cudaError_t error = (arguments->is_grid ? ga_launch_grid : ga_launch_single)(
+        *arguments, (int)blocks, slot->stream->memory);
+    arguments->first_block += (int)blocks;
+    return (ga_error)error;
+}
+
+/* Each launch but the last is waited for, so a cancelled call leaves little in the queue. */
+static ga_error count_in_short_launches(const ga_slot *slot, ga_driver *driver,
+                                        ga_gpu_batch arguments) {
+    const ga_device *device = ga_device_at(slot->device);
+    const double most_terms = device->terms_per_second * LAUNCH_SECONDS;
+    /* Fewer blocks than this would end no sooner. */
+    const int64_t fewest_blocks = device->facts.multiprocessors;
+    int64_t blocks = 0;
+    double terms = 0;
+    for (int64_t number = slot->batch->first_pass; number < slot->batch->end_pass; number++) {
+        const ga_pass_size size = ga_size_of_pass(driver->batches, number);
+        for (int64_t left = size.blocks; left > 0;) {
+            if (terms >= most_terms && blocks >= fewest_blocks) {
+                GA_TRY(launch_counting(slot, &arguments, blocks));
+                GA_TRY(wait_for(slot, driver));
+                ga_team_add_progress(driver->team, terms / driver->batches->terms);
+                blocks = 0;
+                terms = 0;
+            }
+            const int64_t room = (int64_t)ceil((most_terms - terms) / size.terms_per_block);
+            const int64_t added = ga_min(left, ga_max(room, fewest_blocks - blocks));
+            blocks += added;
+            left -= added;
+            terms += (double)added * size.terms_per_block;
+        }
+    }
+    if (terms > 0) {
+        ga_team_add_progress(driver->team, terms / driver->batches->terms);
+    }
+    return launch_counting(slot, &arguments, blocks);
+}
+
+ga_error ga_slot_submit(ga_slot *slot, ga_driver *driver, const ga_batch *batch, int device) {
+    slot->batch = batch;
+    slot->device = device;
+    GA_TRY(ga_switch_device(device, &driver->previous_device));
+    GA_TRY(take_blocks(slot, driver->context));
+    cudaStream_t stream = slot->stream->memory;
+    char *buffers[GA_BUFFER_COUNT];
+    for (int buffer = 0; buffer < GA_BUFFER_COUNT; buffer++) {
+        buffers[buffer] = slot->buffers[buffer]->memory;
+    }
+    const ga_packed_batch packed =
+        ga_pack_batch(driver->batches, batch, slot->staged_input->memory, buffers);
+
+    GA_TRY(cudaMemcpyAsync(buffers[GA_INPUT], slot->staged_input->memory,
+                           (size_t)batch->bytes[GA_INPUT], cudaMemcpyHostToDevice, stream));
+    GA_TRY(cudaMemsetAsync(buffers[GA_HISTOGRAMS], 0, (size_t)batch->bytes[GA_HISTOGRAMS], stream));
+    GA_TRY(prefetch_unified_series(slot, &driver->batches->passes));
+    GA_TRY(ga_launch_layout(packed.arguments, packed.layout_blocks, stream));
+    GA_TRY(count_in_short_launches(slot, driver, packed.arguments));
+    GA_TRY(ga_launch_measures(packed.arguments, packed.measuring_blocks, stream));
+    return (ga_error)cudaMemcpyAsync(slot->staged_output->memory, buffers[GA_OUTPUT],
+                                     (size_t)batch->bytes[GA_OUTPUT], cudaMemcpyDeviceToHost,
+                                     stream);
+}
+
+ga_error ga_slot_collect(ga_slot *slot, ga_driver *driver) {
+    GA_TRY(wait_for(slot, driver));
+    ga_unpack_batch(driver->batches, slot->batch, slot->staged_output->memory);
+    return 0;
+}
+
+void ga_slot_clear(ga_slot *slot) {
+    /* If the stream cannot be shown to be idle, its memory goes back to the driver, which waits. */
+    const bool idle = !slot->stream || ga_cuda_forked() ||
+                      !ga_cuda_note((ga_error)cudaStreamSynchronize(slot->stream->memory));
+    void (*const release)(ga_block *) = idle ? ga_pool_put_back : ga_pool_discard;
+    for (int buffer = 0; buffer < GA_BUFFER_COUNT; buffer++) {
+        release(slot->buffers[buffer]);
+    }
+    release(slot->staged_input);
+    release(slot->staged_output);
+    release(slot->stream);
+    *slot = (ga_slot){0};
+}

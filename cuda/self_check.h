@@ -1,0 +1,15 @@
+/* No device is given work until it has reproduced the CPU's results on a tiny problem. */
+#ifndef GA_CUDA_SELF_CHECK_H
+#define GA_CUDA_SELF_CHECK_H
+
+#include "runtime.h"
+
+/* Starts CUDA, and lists from 1 to `most` checked devices that `context` may use. */
+ga_error ga_choose_devices(const ga_context *context, int64_t most, ga_device_list *list);
+/* Runs the check unless its outcome is known. CUDA must have started. */
+ga_error ga_check_device(int device);
+ga_error ga_known_device_error(int device);
+bool ga_device_passed(int device);
+void ga_forget_checks(void);
+
+#endif

@@ -1,0 +1,152 @@
+"""For users' own array code: CuPy where it works, and NumPy where it does not."""
+
+import contextlib
+import functools
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuaccel import _core, _runtime
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+# By module. Only libraries that are already imported can have raised one.
+_FOREIGN_GPU_ERRORS = {
+    "cupy.cuda.memory": ("OutOfMemoryError",),
+    "cupy.cuda.compiler": ("CompileException",),
+    "cupy.cuda.cufft": ("CuFFTError",),
+    "cupy_backends.cuda.api.runtime": ("CUDARuntimeError",),
+    "cupy_backends.cuda.api.driver": ("CUDADriverError",),
+    "cupy_backends.cuda.libs.cublas": ("CUBLASError",),
+    "cupy_backends.cuda.libs.curand": ("CURANDError",),
+    "cupy_backends.cuda.libs.cusolver": ("CUSOLVERError",),
+    "cupy_backends.cuda.libs.cusparse": ("CuSparseError",),
+    "cupy_backends.cuda.libs.nvrtc": ("NVRTCError",),
+    "torch": ("AcceleratorError",),
+    "torch.cuda": ("OutOfMemoryError", "CudaError"),
+}
+
+
+class GPUError(RuntimeError):
+    """For users' code to raise, so that `gpu_fallback` tries again on the CPU."""
+
+
+@functools.cache
+def _cupy_problem(process: int) -> str | None:
+    """By process, as CUDA that worked in a parent does not in its forked child."""
+    try:
+        cupy = importlib.import_module("cupy")
+        cupy.asnumpy(cupy.zeros(1) + 1)
+    except Exception as error:  # a missing driver or compiler shows as almost any type
+        first_line = str(error).strip().partition("\n")[0]
+        return f"CuPy is not usable ({type(error).__name__}: {first_line})"
+    return None
+
+
+def forget() -> None:
+    _cupy_problem.cache_clear()
+
+
+def get_array_module(use_gpu: bool | None = None) -> ModuleType:
+    """CuPy if it is installed and works, unless the GPU is turned off; otherwise NumPy."""
+    mode = _runtime.gpu_mode(use_gpu)
+    if mode == "false":
+        return np
+    problem = _cupy_problem(os.getpid())
+    if problem is None:
+        return sys.modules["cupy"]
+    if mode == "true":
+        _fall_back(problem)
+    return np
+
+
+def to_numpy(a: Any) -> NDArray[Any]:
+    """`a` as a NumPy array, copied from the GPU if it is there."""
+    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+    if cupy is not None and isinstance(a, cupy.ndarray):
+        a = cupy.asnumpy(a)
+    elif torch is not None and isinstance(a, torch.Tensor):
+        a = a.detach().cpu()
+    array: NDArray[Any] = np.asanyarray(a)
+    return array
+
+
+class GPUContext:
+    """A `with` block that yields `get_array_module(use_gpu)`."""
+
+    def __init__(self, use_gpu: bool | None = None) -> None:
+        self.use_gpu = use_gpu
+
+    def __enter__(self) -> ModuleType:
+        return get_array_module(self.use_gpu)
+
+    def __exit__(self, *exception: object) -> None:
+        return None
+
+
+def gpu_fallback(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Call `function` again with `use_gpu=False` if it raises a GPU error.
+
+    During that second call, `use_gpu=None` also means False, so the function need not take it.
+    """
+    signature = inspect.signature(function)
+
+    @contextlib.contextmanager
+    def retry(args: Any, kwargs: Any, cause: str) -> Iterator[Callable[[], Any]]:
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        if "use_gpu" in signature.parameters:
+            bound.arguments["use_gpu"] = False
+        for parameter in signature.parameters.values():
+            if parameter.kind is parameter.VAR_KEYWORD and "use_gpu" not in signature.parameters:
+                bound.arguments[parameter.name]["use_gpu"] = False
+        _fall_back(f"{getattr(function, '__qualname__', function)} raised {cause}")
+        token = _runtime.gpu_suspended.set(True)
+        try:
+            yield lambda: function(*bound.args, **bound.kwargs)
+        finally:
+            _runtime.gpu_suspended.reset(token)
+
+    # The retry is outside the `except` block, whose traceback would keep GPU arrays alive.
+    @functools.wraps(function)
+    def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except _gpu_errors() as error:
+            cause = type(error).__name__
+        with retry(args, kwargs, cause) as again:
+            return again()
+
+    @functools.wraps(function)
+    async def call_async(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
+        try:
+            return await cast(Any, function(*args, **kwargs))
+        except _gpu_errors() as error:
+            cause = type(error).__name__
+        with retry(args, kwargs, cause) as again:
+            return await again()
+
+    wrapper = call_async if inspect.iscoroutinefunction(function) else call
+    return cast(Callable[_Parameters, _Result], wrapper)
+
+
+def _gpu_errors() -> tuple[type[BaseException], ...]:
+    found = (
+        getattr(sys.modules.get(module), name, None)
+        for module, names in _FOREIGN_GPU_ERRORS.items()
+        for name in names
+    )
+    return GPUError, *filter(None, found)
+
+
+def _fall_back(cause: str) -> None:
+    _core.count_fallback()
+    _runtime.report_fallback(cause)

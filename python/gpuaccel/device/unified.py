@@ -1,0 +1,120 @@
+"""Arrays that the host and a GPU can both address."""
+
+import math
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gpuaccel import _core, _runtime
+from gpuaccel._arguments import one_of, whole_number
+
+ACCESS_PATTERNS = ("gpu_heavy", "cpu_heavy", "mixed")  # in the order of ga_access_pattern
+
+# DLPack's device types. It has one for managed memory too, but PyTorch does not take that.
+_DLPACK_CPU, _DLPACK_CUDA = 1, 2
+
+
+class UnifiedBuffer:
+    """What `unified_buffer` returns. `np.asarray`, CuPy and PyTorch all view it without a copy."""
+
+    def __init__(self, array: NDArray[Any], device: int | None, access_pattern: str) -> None:
+        self._array = array
+        self._process = os.getpid()
+        self.device = device  # None for ordinary memory
+        self.access_pattern = access_pattern
+
+    @property
+    def is_managed(self) -> bool:
+        return self.device is not None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._array.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._array.dtype
+
+    @property
+    def nbytes(self) -> int:
+        return self._array.nbytes
+
+    def _view(self) -> NDArray[Any]:
+        if self.is_managed and os.getpid() != self._process:
+            raise RuntimeError("a unified buffer does not survive fork; copy it to an array first")
+        return self._array.view()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._view(), dtype=dtype, copy=copy)
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._view()[index]
+
+    def __setitem__(self, index: Any, values: Any) -> None:
+        self._view()[index] = values
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if not self.is_managed:
+            raise AttributeError("this buffer is ordinary memory, which a GPU cannot address")
+        interface = self._view().__array_interface__
+        shared = {key: interface[key] for key in ("shape", "typestr", "data", "strides")}
+        return {**shared, "stream": None, "version": 3}
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (_DLPACK_CPU, 0) if self.device is None else (_DLPACK_CUDA, self.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,  # our calls finish before they return, so there is nothing to order
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        device = self.__dlpack_device__() if dl_device is None else tuple(dl_device)
+        on_host = device == (_DLPACK_CPU, 0)
+        if not on_host and (copy or device != self.__dlpack_device__()):
+            raise BufferError("a unified buffer can be shared with its own GPU, but not copied")
+        array = self._view().copy() if copy else self._view()
+        try:
+            capsule = array.__dlpack__(max_version=max_version)
+        except TypeError:  # NumPy 2.0 has only the unversioned capsule
+            capsule = array.__dlpack__()
+        _core.set_dlpack_device(capsule, device)
+        return capsule
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UnifiedBuffer, (self._view().copy(), None, self.access_pattern)
+
+    def __repr__(self) -> str:
+        place = f"managed, GPU {self.device}" if self.is_managed else "ordinary memory"
+        return f"UnifiedBuffer({self.shape}, {self.dtype}, {self.access_pattern}, {place})"
+
+
+def unified_buffer(
+    shape: int | Iterable[int], dtype: DTypeLike = np.float64, access_pattern: str = "gpu_heavy"
+) -> UnifiedBuffer:
+    """A zeroed array in managed memory, or in ordinary memory where there is none to be had.
+
+    `access_pattern` says who uses it most: `gpu_heavy`, `cpu_heavy` or `mixed`.
+    """
+    pattern = ACCESS_PATTERNS.index(one_of(access_pattern, "access_pattern", ACCESS_PATTERNS))
+    given = list(shape) if isinstance(shape, Iterable) else [shape]
+    sizes = [whole_number(size, "shape", 0, 2**62) for size in given]
+    kind = np.dtype(dtype)
+    if kind.kind not in "biufc" or not kind.isnative:
+        raise TypeError(f"dtype: expected a native numeric type, got {kind}")
+    size = whole_number(math.prod(sizes) * kind.itemsize, "shape (in bytes)", 0, 2**62)
+    memory, device, cause = _core.allocate_managed(size, pattern, _runtime.call_options(None))
+    if cause is not None:
+        _runtime.warn_once(f"using ordinary memory for a unified buffer: {cause}")
+    if memory is None:
+        return UnifiedBuffer(np.zeros(sizes, kind), None, access_pattern)
+    return UnifiedBuffer(memory.view(kind).reshape(sizes), device, access_pattern)

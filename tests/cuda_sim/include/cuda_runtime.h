@@ -1,0 +1,90 @@
+// What lets a host compiler build the .cu files: a kernel's threads become fibers. For tests only.
+#ifndef SIM_CUDA_RUNTIME_H
+#define SIM_CUDA_RUNTIME_H
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+
+#include "cuda_runtime_api.h"
+
+// NOLINTBEGIN: these names are CUDA's.
+#define __global__
+#define __device__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+// One block runs at a time, and this section is filled with rubbish before each.
+#define __shared__ static __attribute__((section("sim_shared")))
+
+struct dim3 {
+    unsigned x;
+    explicit dim3(unsigned size = 1) : x(size) {}
+};
+
+extern dim3 threadIdx, blockIdx;
+
+cudaError_t sim_launch(std::function<void()> thread, dim3 blocks, dim3 threads,
+                       cudaStream_t stream);
+
+template <typename Argument>
+cudaError_t cudaLaunchKernel(void (*kernel)(Argument), dim3 blocks, dim3 threads, void **arguments,
+                             size_t /* dynamic shared memory */, cudaStream_t stream) {
+    const Argument argument = *static_cast<const Argument *>(arguments[0]);
+    return sim_launch([=] { kernel(argument); }, blocks, threads, stream);
+}
+
+// Each waits for all the threads that take part, and aborts if they arrive from different lines.
+void __syncthreads(int line = __builtin_LINE());
+unsigned __ballot_sync(unsigned mask, int predicate, int line = __builtin_LINE());
+uint64_t sim_shuffle(unsigned mask, uint64_t value, unsigned source_lane, int line);
+
+template <typename Value>
+Value __shfl_xor_sync(unsigned mask, Value value, int lanes, int line = __builtin_LINE()) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof value);
+    bits = sim_shuffle(mask, bits, (threadIdx.x ^ unsigned(lanes)) % 32, line);
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+// Fibers switch only where they wait, so these need no lock.
+template <typename Value> Value atomicAdd(Value *place, Value value) {
+    const Value old = *place;
+    *place += value;
+    return old;
+}
+
+inline int atomicOr(int *place, int value) {
+    const int old = *place;
+    *place |= value;
+    return old;
+}
+
+inline double __ldg(const double *place) {
+    return *place;
+}
+
+inline int __popc(unsigned bits) {
+    return __builtin_popcount(bits);
+}
+
+inline int __ffs(int bits) {
+    return __builtin_ffs(bits);
+}
+
+inline int __clz(int bits) {
+    return bits ? __builtin_clz(unsigned(bits)) : 32;
+}
+
+inline int min(int a, int b) {
+    return std::min(a, b);
+}
+
+inline int max(int a, int b) {
+    return std::max(a, b);
+}
+// NOLINTEND
+
+#endif

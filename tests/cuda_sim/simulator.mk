@@ -1,0 +1,30 @@
+# Builds the package with cuda/ compiled for the host, in $(SIM)/lib. For tests only.
+# Takes SIM (a folder), SIM_FLAGS and SIM_PYTHON.
+
+SIM_SOURCES := $(filter-out csrc/core/no_cuda.c csrc/cpu/isa/avx%,$(shell find csrc -name '*.c')) \
+	$(wildcard cuda/*.c cuda/*.cu tests/cuda_sim/*.cpp)
+ifeq ($(shell uname -m),x86_64)
+SIM_SOURCES += csrc/cpu/isa/avx2.c csrc/cpu/isa/avx512.c
+endif
+SIM_HEADERS := $(shell find csrc cuda tests/cuda_sim -name '*.h' -o -name '*.cuh')
+SIM_COMMON = $(SIM_FLAGS) -g1 -fPIC -fvisibility=hidden -ffp-contract=off -Wall -Wextra -Werror \
+	-Wno-psabi -Wno-unknown-pragmas -Icsrc -Icsrc/include -Itests/cuda_sim/include
+SIM_INCLUDES := $(shell $(SIM_PYTHON) -c \
+	'import numpy, sysconfig; print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
+
+.PHONY: package
+package: $(SIM)/_core.so
+	rm -rf $(SIM)/lib && mkdir $(SIM)/lib && cp -r python/gpuaccel $(SIM)/lib/
+	rm -f $(SIM)/lib/gpuaccel/*.so && cp $< $(SIM)/lib/gpuaccel/
+
+$(SIM)/_core.so: $(SIM_SOURCES:%=$(SIM)/%.o)
+	@$(CXX) $(SIM_FLAGS) -shared $^ -pthread -ldl -o $@
+
+$(SIM)/csrc/cpu/isa/avx2.c.o: ISA := -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt
+$(SIM)/csrc/cpu/isa/avx512.c.o: ISA := -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mavx512f
+
+$(SIM)/%.c.o: %.c $(SIM_HEADERS)
+	@mkdir -p $(@D) && $(CC) -std=c11 $(SIM_COMMON) $(ISA) $(SIM_INCLUDES) -c $< -o $@
+
+$(SIM)/%.o: % $(SIM_HEADERS)
+	@mkdir -p $(@D) && $(CXX) -std=c++17 -x c++ $(SIM_COMMON) -c $< -o $@

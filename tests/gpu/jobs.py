@@ -1,0 +1,43 @@
+"""Small jobs that reach every kernel. As a program, it runs them for compute-sanitizer."""
+
+import numpy as np
+
+from gpuaccel import rqa
+from support import Counts, assert_same_measures
+
+
+def walks(count, length, channels=1):
+    series = np.random.default_rng(0).normal(0, 0.05, (count, length, channels)).cumsum(axis=1)
+    series[:, length // 3] = np.nan
+    return list(series.round(2))
+
+
+class Job:
+    """A sweep that checks its result against the CPU's each time it runs."""
+
+    def __init__(self, series, **keywords):
+        self.series = series
+        self.keywords = {"m": 2, "tau": 1, "eps": 0.1, "measures": rqa.MEASURES} | keywords
+        self.expected = rqa.sweep(series, **self.keywords, use_gpu=False)
+
+    def run(self, use_gpu=True):
+        """Returns where it ran."""
+        before = Counts.now()
+        assert_same_measures(
+            rqa.sweep(self.series, **self.keywords, use_gpu=use_gpu), self.expected
+        )
+        return Counts.now() - before
+
+
+ON_GPU = Counts(cpu=0, cuda=1, fallbacks=0)
+ON_CPU = Counts(cpu=1, cuda=0, fallbacks=0)
+FELL_BACK = Counts(cpu=1, cuda=0, fallbacks=1)
+GRID = {"m": [1, 2, 3], "eps": [0.05, 0.1, 0.2]}
+
+if __name__ == "__main__":
+    for norm, convention, channels in zip(
+        rqa.NORMS, ["pyrqa", "julia", "accrqa"], [1, 2, 3], strict=True
+    ):
+        series = [*walks(2, 150, channels), np.zeros(33), np.zeros(1)]
+        for grid in ({}, {"m": [1, 3], "eps": np.arange(1, 41) / 100, "lmin": [2, 5]}):
+            assert Job(series, norm=norm, convention=convention, **grid).run() == ON_GPU

@@ -1,0 +1,28 @@
+"""The controls of tests/cuda_sim, when the extension under test was built with it."""
+
+import ctypes
+
+from gpuaccel import _core
+
+_LIBRARY = ctypes.CDLL(_core.__file__)
+
+ACTIVE = hasattr(_LIBRARY, "sim_value")
+if ACTIVE:
+    _LIBRARY.sim_value.restype = ctypes.POINTER(ctypes.c_longlong)
+
+OUT_OF_MEMORY, NO_KERNEL, ILLEGAL_ADDRESS, LAUNCH_REFUSED = 2, 209, 700, 701
+
+
+class _Values:
+    """Settings and counters by name, such as `values.FAIL_AT` or `values.LAUNCHES_1`."""
+
+    def __getattr__(self, name):
+        if not name.isupper():
+            raise AttributeError(name)
+        return _LIBRARY.sim_value(name.encode())[0]
+
+    def __setattr__(self, name, value):
+        _LIBRARY.sim_value(name.encode())[0] = value
+
+
+values = _Values()
