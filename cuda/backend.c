@@ -79,12 +79,35 @@ static double rqa_seconds(const ga_rqa_plan *plan, const ga_call *call) {
            (work.values + work.results / copying_threads) * SECONDS_PER_VALUE_MOVED;
 }
 
+/* On a shared server one card may be full while another is free. */
+static ga_status run_on_each_alone(const ga_rqa_plan *plan, ga_call *call, ga_error *error) {
+    ga_status status = GA_GPU_FAILED;
+    for (int device = 0; *error == cudaErrorMemoryAllocation && device < ga_device_count();
+         device++) {
+        const ga_device_list alone = {1, {device}};
+        if (!ga_cuda_off_error() && !ga_check_device(device)) {
+            status = ga_run_rqa(plan, call, &alone, error);
+        }
+    }
+    return status;
+}
+
 static ga_status run_rqa(const ga_rqa_plan *plan, ga_call *call) {
+    /* The k-th device saves about 1 / k^2 of the time on one, which has to repay its start. */
+    const double repaid = sqrt(rqa_seconds(plan, call) / START_SECONDS);
+    const int64_t most_to_start =
+        call->gpu == GA_GPU_AUTO ? (int64_t)fmax(1, fmin(repaid, GA_MAX_GPUS)) : GA_MAX_GPUS;
     ga_device_list devices;
     ga_status status = GA_GPU_FAILED;
-    ga_error error = ga_choose_devices(call->context, ga_useful_devices(plan), &devices);
+    ga_error error = ga_choose_devices(call, ga_useful_devices(plan), most_to_start, &devices);
+    if (error == GA_ERROR_STOPPED) {
+        return GA_CANCELLED;
+    }
     if (!error) {
         status = ga_run_rqa(plan, call, &devices, &error);
+    }
+    if (status == GA_GPU_FAILED && !call->context && ga_device_count() > 1) {
+        status = run_on_each_alone(plan, call, &error);
     }
     if (ga_error_lasts(ga_cuda_note(error))) {
         ga_pool_trim(NULL);

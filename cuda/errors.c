@@ -50,7 +50,7 @@ static const char *explanation(ga_error error) {
     case GA_ERROR_NO_SUCH_DEVICE:
         return "the context's device is not among the visible GPUs";
     case GA_ERROR_LINE_TOO_LONG:
-        return "length x m x channels is above 2**24, too much for one short launch";
+        return "one line of the work is too much for one short launch on this GPU";
     case GA_ERROR_HOST_MEMORY:
         return "the host is out of memory";
     case GA_ERROR_MANAGED_UNSUPPORTED:

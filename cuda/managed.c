@@ -64,9 +64,14 @@ static ga_error check_room(int device, int64_t size) {
         return GA_ERROR_MANAGED_UNSUPPORTED;
     }
     GA_TRY(cudaMemGetInfo(&free_bytes, &total_bytes));
-    /* Our other buffers may not be on the card yet, so they are counted as if they were not. */
-    const double needed = (double)size + (double)ga_pool_managed_bytes_in_use();
-    return needed <= USABLE_SHARE * (double)free_bytes ? 0 : GA_ERROR_MANAGED_TOO_LARGE;
+    /* gpu_heavy buffers are on the card already, unless they were pushed off; others may yet come.
+     */
+    const double coming = (double)(size + ga_pool_managed_bytes_in_use(device, GA_CPU_HEAVY) +
+                                   ga_pool_managed_bytes_in_use(device, GA_MIXED));
+    const double all = coming + (double)ga_pool_managed_bytes_in_use(device, GA_GPU_HEAVY);
+    const bool fits =
+        coming <= USABLE_SHARE * (double)free_bytes && all <= USABLE_SHARE * (double)total_bytes;
+    return fits ? 0 : GA_ERROR_MANAGED_TOO_LARGE;
 }
 
 static ga_error take_managed(int64_t size, ga_access_pattern pattern, int device,
@@ -97,7 +102,7 @@ ga_status ga_cuda_allocate_managed(int64_t bytes, ga_access_pattern pattern, ga_
     ga_device_list usable;
     ga_block *block = NULL;
     ga_previous_device previous_device = {0};
-    ga_error error = ga_choose_devices(call->context, 1, &usable);
+    ga_error error = ga_choose_devices(call, 1, 1, &usable);
     if (!error) {
         *device = usable.devices[0];
         error = ga_switch_device(*device, &previous_device);

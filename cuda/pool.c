@@ -293,11 +293,13 @@ int64_t ga_pool_idle_bytes(const ga_context *owner, int device) {
     return bytes;
 }
 
-int64_t ga_pool_managed_bytes_in_use(void) {
+int64_t ga_pool_managed_bytes_in_use(int device, ga_access_pattern pattern) {
     int64_t bytes = 0;
     lock_pool();
     for (const ga_block *block = pool.blocks; block; block = block->next) {
-        bytes += block->kind >= GA_MANAGED_MEMORY && !block->idle ? block->size : 0;
+        const bool alike =
+            block->kind == GA_MANAGED_MEMORY + (int)pattern && block->device == device;
+        bytes += alike && !block->idle ? block->size : 0;
     }
     ga_unlock(&pool.mutex);
     return bytes;

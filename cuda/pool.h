@@ -43,7 +43,7 @@ void ga_pool_trim(const ga_context *owner);
 
 /* The idle device memory that `owner` could use or reclaim. */
 int64_t ga_pool_idle_bytes(const ga_context *owner, int device);
-int64_t ga_pool_managed_bytes_in_use(void);
+int64_t ga_pool_managed_bytes_in_use(int device, ga_access_pattern pattern);
 /* The managed block in use that holds all of these bytes, or NULL. */
 ga_block *ga_pool_find_managed(const void *memory, int64_t size);
 

@@ -142,6 +142,7 @@ ga_error ga_list_batches(ga_batch_list *list, const ga_rqa_plan *plan, int64_t m
         if (line_is_too_long(plan, &size)) {
             return GA_ERROR_LINE_TOO_LONG;
         }
+        list->largest_block_terms = fmax(list->largest_block_terms, size.terms_per_block);
         ga_batch grown = with_pass(list, batch, &size);
         if (number > 0 && (total_bytes(&grown) > most_bytes || grown.terms > most_terms ||
                            grown.bytes[GA_INPUT] + grown.bytes[GA_OUTPUT] > MOST_STAGED_BYTES)) {

@@ -25,6 +25,7 @@ typedef struct {
     ga_batch *batches;
     int64_t count;
     int64_t largest_bytes;
+    double largest_block_terms;
     double terms;
 } ga_batch_list;
 

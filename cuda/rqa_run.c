@@ -2,6 +2,8 @@
  * on two streams, so that one is copied while the other is computed. */
 #include "rqa_run.h"
 
+#include <math.h>
+
 #include "integers.h"
 #include "rqa_slot.h"
 
@@ -13,6 +15,9 @@ enum {
     FULL_PASS_BYTES_PER_SAMPLE = 8 * GA_WARP * GA_GPU_MOST_M,
     ALWAYS_FREE_BYTES = 4 << 20, /* smaller jobs do not ask the driver how much is free */
 };
+
+/* What a cancelled call may have to wait for. A display's watchdog allows about twice this. */
+static const double MOST_QUEUED_SECONDS = 0.9;
 
 typedef struct {
     ga_batch_list batches;
@@ -110,6 +115,17 @@ static ga_error list_batches_within(gpu_job *job, const ga_rqa_plan *plan, int64
     return ga_list_batches(&job->batches, plan, bytes, job->devices->count);
 }
 
+/* The longest that one block, and so the shortest launch, could take on any of the devices. */
+static double block_seconds(const gpu_job *job) {
+    double seconds = 0;
+    for (int k = 0; k < job->devices->count; k++) {
+        const ga_device *device = ga_device_at(job->devices->devices[k]);
+        const double rate = device->terms_per_second / device->facts.multiprocessors;
+        seconds = fmax(seconds, job->batches.largest_block_terms / rate);
+    }
+    return seconds;
+}
+
 /* Sizes the batches, and chooses how many are in flight, to fit the budget and the cards. */
 static ga_error plan_job(gpu_job *job, const ga_rqa_plan *plan, int threads, int *workers) {
     const int64_t budget = job->context->memory_limit < 0 ? INT64_MAX : job->context->memory_limit;
@@ -123,8 +139,13 @@ static ga_error plan_job(gpu_job *job, const ga_rqa_plan *plan, int threads, int
         }
     }
     const int64_t with_rounding = list->largest_bytes / 4 * 5 + 4096;
-    const int64_t in_flight = allowance / with_rounding;
     const int devices = job->devices->count;
+    const double launch_seconds = fmax(GA_LAUNCH_SECONDS, block_seconds(job));
+    if (launch_seconds > MOST_QUEUED_SECONDS) {
+        return GA_ERROR_LINE_TOO_LONG;
+    }
+    const int64_t in_flight = ga_min(allowance / with_rounding,
+                                     devices * (int64_t)(MOST_QUEUED_SECONDS / launch_seconds));
     const int64_t useful =
         ga_min(ga_min(threads, (int64_t)devices * GA_MOST_WORKERS_PER_DEVICE), list->count / SLOTS);
     job->slots = in_flight >= SLOTS ? SLOTS : 1;

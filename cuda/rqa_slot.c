@@ -8,9 +8,6 @@
 #include "rqa_staging.h"
 #include "runtime.h"
 
-/* If nothing can be skipped. A display's watchdog allows about two seconds. */
-static const double LAUNCH_SECONDS = 0.05;
-
 enum { SPIN_NANOSECONDS = 500000, NAP_NANOSECONDS = 50000 };
 
 /* Polls rather than blocks, so that signal handlers run meanwhile. */
@@ -69,7 +66,10 @@ static ga_error launch_counting(const ga_slot *slot, ga_gpu_batch *arguments, in
 static ga_error count_in_short_launches(const ga_slot *slot, ga_driver *driver,
                                         ga_gpu_batch arguments) {
     const ga_device *device = ga_device_at(slot->device);
-    const double most_terms = device->terms_per_second * LAUNCH_SECONDS;
+    /* Equal launches, so that the last is not a few blocks on an idle device. */
+    const double launches =
+        round(slot->batch->terms / (device->terms_per_second * GA_LAUNCH_SECONDS));
+    const double most_terms = slot->batch->terms / fmax(launches, 1) + 1;
     /* Fewer blocks than this would end no sooner. */
     const int64_t fewest_blocks = device->facts.multiprocessors;
     int64_t blocks = 0;

@@ -7,6 +7,9 @@
 #include "rqa_batches.h"
 #include "runtime.h"
 
+/* What a launch is sized to take if nothing can be skipped. */
+#define GA_LAUNCH_SECONDS 0.05
+
 /* The host thread that drives a slot. */
 typedef struct {
     const ga_batch_list *batches;

@@ -38,7 +38,8 @@ static void set_up(void) {
 ga_error ga_cuda_off_error(void) {
     static ga_once once = GA_ONCE_INIT;
     ga_run_once(&once, set_up);
-    return forked ? GA_ERROR_FORKED : off_error;
+    return forked && !off_error ? GA_ERROR_FORKED
+                                : off_error; /* a GPU-less parent's reason holds */
 }
 
 bool ga_cuda_forked(void) {
@@ -55,6 +56,9 @@ ga_error ga_cuda_note(ga_error error) {
 
 void ga_cuda_forget_errors(void) {
     const ga_error error = ga_cuda_off_error();
+    if (forked) {
+        return;
+    }
     ga_lock(&start_mutex);
     off_error = error && !touched ? load_driver() : 0;
     ga_unlock(&start_mutex);

@@ -106,18 +106,24 @@ void ga_forget_checks(void) {
     }
 }
 
-ga_error ga_choose_devices(const ga_context *context, int64_t most, ga_device_list *list) {
+ga_error ga_choose_devices(const ga_call *call, int64_t most, int64_t most_to_start,
+                           ga_device_list *list) {
     GA_TRY(ga_cuda_start());
-    const int only = context ? context->device : -1;
+    const int only = call->context ? call->context->device : -1;
     ga_error error = GA_ERROR_NO_SUCH_DEVICE;
     list->count = 0;
     for (int device = 0; device < ga_device_count() && list->count < most; device++) {
-        if (only < 0 || device == only) {
-            error = ga_check_device(device);
-            GA_TRY(ga_cuda_off_error());
-            if (!error) {
-                list->devices[list->count++] = device;
-            }
+        const bool ready = ga_device_passed(device);
+        if ((only >= 0 && device != only) || (!ready && list->count >= most_to_start)) {
+            continue;
+        }
+        if (!ready && list->count > 0 && call->poll && !call->poll(call->poll_context, 0)) {
+            return GA_ERROR_STOPPED;
+        }
+        error = ga_cuda_off_error() ? 0 : ga_check_device(device);
+        GA_TRY(ga_cuda_off_error());
+        if (!error) {
+            list->devices[list->count++] = device;
         }
     }
     return list->count > 0 ? 0 : error;

@@ -117,14 +117,14 @@ def test_a_signal_handler_ends_a_long_call():
     def handler(*_):
         raise TimeoutError
 
-    noise = np.random.default_rng(0).normal(size=3000 if simulator.ACTIVE else 1_000_000)
+    noise = np.random.default_rng(0).normal(size=3000 if simulator.ACTIVE else 200_000)
     job = Job(walks(1, 40))
     previous = signal.signal(signal.SIGALRM, handler)
     signal.setitimer(signal.ITIMER_REAL, 0.3)
     gpuaccel.set_num_threads(1)
     try:
         with pytest.raises(TimeoutError), device.Context():
-            rqa.sweep([noise], m=4, tau=range(1, 500), eps=2.0, use_gpu=True)
+            rqa.sweep([noise], m=4, tau=range(1, 5000), eps=2.0, use_gpu=True)
     finally:
         signal.signal(signal.SIGALRM, previous)
     assert pool()["bytes_in_use"] == 0

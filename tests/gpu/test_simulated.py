@@ -135,6 +135,30 @@ def test_a_full_card_is_trimmed_and_tried_again(sim):
     assert device.stats()["pool"]["trims"] == trims + 1
 
 
+def test_a_full_card_leaves_the_work_to_the_other(sim):
+    Job(walks(1, 10)).run()
+    sim.USED_0 += sim.MEMORY
+    outcome = Job(walks(1, 300), **GRID).run()
+    sim.USED_0 -= sim.MEMORY
+    assert outcome == ON_GPU
+
+
+def test_a_slow_card_refuses_a_line_that_would_outlast_the_watchdog(sim, caplog):
+    assert Job([np.arange(4000.0)], m=[1999, 2000], eps=[0.1, 0.2]).run() == FELL_BACK
+    assert "one short launch" in caplog.text
+
+
+def test_the_child_of_a_parent_that_found_no_gpu_gives_that_reason():
+    code = """
+import os
+job.run()
+if os.fork():
+    os._exit(os.wait()[1] != 0)
+result = gpuaccel.device.info()["reason"]
+"""
+    assert "no CUDA device is visible" in in_new_process(code, DEVICES=0)[0]
+
+
 def test_a_job_larger_than_the_card_is_cut_to_fit(sim, threads):
     job = Job(walks(40, 60), m=range(1, 6), eps=np.arange(1, 33) / 100, measures=["RR", "LAM"])
     sim.MEMORY = 500_000
@@ -183,7 +207,12 @@ def test_a_sweep_spreads_over_both_devices_and_a_context_keeps_to_one(sim, threa
 
 
 def test_a_context_on_one_device_does_not_start_the_other():
-    code = "with gpuaccel.device.Context(1): result = job.run(), sim.STARTED_0, sim.STARTED_1"
+    code = """
+with gpuaccel.device.Context(1):
+    outcome = job.run()
+gpuaccel.device.optimal_workers()
+result = outcome, sim.STARTED_0, sim.STARTED_1
+"""
     assert in_new_process(code) == [[[*ON_GPU], 0, 1], []]
 
 
@@ -242,9 +271,9 @@ def test_auto_counts_the_start_only_until_it_is_paid():
     code = """
 gpuaccel.set_num_threads(1)
 medium = jobs.Job(jobs.walks(1, 1500), m=5, eps=0.01, measures=["DET", "LAM"])
-result = medium.run(None), job.run(), medium.run(None)
+result = medium.run(None), job.run(), medium.run(None), sim.STARTED_1
 """
-    assert in_new_process(code, MULTIPROCESSORS=100)[0] == [[*ON_CPU], [*ON_GPU], [*ON_GPU]]
+    assert in_new_process(code, MULTIPROCESSORS=100)[0] == [[*ON_CPU], [*ON_GPU], [*ON_GPU], 0]
 
 
 @pytest.mark.parametrize("order", [1, 2], ids=["backward", "shuffled"])

@@ -168,6 +168,8 @@ def test_buffers_never_oversubscribe_the_card(sim, caplog):
     assert [buffer.is_managed for buffer in buffers] == [True, True, False]
     assert (Counts.now() - before).fallbacks == 1
     assert "would not fit" in caplog.text
+    with device.Context(1):
+        assert device.unified_buffer(400_000, np.uint8).device == 1
 
 
 def test_a_gpu_without_concurrent_managed_access_gives_ordinary_memory(sim):

@@ -100,11 +100,22 @@ def test_which_files_are_recordings(study):
     study.out = study.data / "results"
     for name in ("对照 组/_a=1.TSV", os.fsdecode(b"\xb6\xd4.csv"), ".hidden.csv", "a/~$open.csv"):
         study.write(name, seed=1)
+    study.sweep()
     study.write("results/features.csv", seed=1)
     study.write("notes.md", seed=1)
     (study.data / "control" / "loop").symlink_to(study.data)
     study.sweep()
     assert set(study.table()["recording"]) == {*study.names, "对照 组/_a=1.TSV", r"\xb6\xd4.csv"}
+
+
+def test_a_result_folder_may_not_hide_recordings(study):
+    study.out = study.data / "control"
+    assert "holds recordings" in study.sweep(status=1).stderr
+
+
+def test_a_recording_that_is_there_twice_gets_a_warning(study):
+    (study.data / "latest").symlink_to("control")
+    assert "2 recording(s) have the same bytes as another" in study.sweep().stderr
 
 
 def test_an_unreadable_file_is_named_and_the_others_run(study):

@@ -56,7 +56,7 @@ SPELLINGS = {
     "trailing separators": TEXT.replace("\n", ",\n") + ",,,\n,,,\n",
     "other order": each_row(lambda t, x, y: f"{y},{t},{x}", "y,time,x"),
     "only gaze": each_row(lambda t, x, y: f"{x},{y}", "x,y"),
-    "words for missing": each_row(lambda t, x, y: f"{x or '#N/A'},{y or 'null'},{t},", "x,y,time"),
+    "words for missing": each_row(lambda t, x, y: f"{x or '#N/A'},{y or 'null'},{t},", "x,y,time,"),
     "exponents": each_row(lambda t, x, y: f"{t},{x and x + 'E+00'},{y}"),
     "full-width digits": TEXT.replace("0.3245", "\uff10\uff0e\uff13245"),
     "cell of two lines": each_row(lambda *row: ",".join(row) + ',"a\nb"', HEADER + ",note"),
@@ -130,9 +130,10 @@ def test_the_choice_among_several_pairs_is_stated(header, chosen):
     assert f"chose the gaze columns {chosen};" in recording.facts.notes[0]
 
 
-def test_an_eye_that_was_hardly_tracked_is_passed_over():
+@pytest.mark.parametrize("lost", [".,.", "-1,-1"])
+def test_an_eye_that_was_hardly_tracked_is_passed_over(lost):
     header = "LEFT_GAZE_X,LEFT_GAZE_Y,RIGHT_GAZE_X,RIGHT_GAZE_Y"
-    assert_clean(read(each_row(lambda t, x, y: f"{'1,2' if t == '0' else '.,.'},{x},{y}", header)))
+    assert_clean(read(each_row(lambda t, x, y: f"{'1,2' if t == '0' else lost},{x},{y}", header)))
 
 
 def test_named_columns_keep_their_validity_flag():
@@ -151,6 +152,9 @@ def test_markers_of_missing_samples():
     assert_clean(read(data, missing=[-1.0]))
     assert_clean(read(data.replace(b"-1", b"Blink"), missing=["blink"]))
     assert "line 12 (also 13): x and y are both -1" in read(data).facts.warnings[0]
+    assert "both -1" in read(data.replace(b"0.3245", b"-3")).facts.warnings[0]
+    assert "both 0" in read("x,y\n0,0\n0,0\n").facts.warnings[0]
+    assert len(read("blink,blink\n1,2\n", columns=("1", "2"), missing=["blink"]).gaze) == 2
 
 
 @pytest.mark.parametrize(
@@ -159,6 +163,15 @@ def test_markers_of_missing_samples():
         ((FILES / "warn_time_runs_backwards.csv").read_text(), "line 7: time runs backwards"),
         ((FILES / "warn_samples_absent.csv").read_text(), "line 20: time jumps by 517"),
         ("Title\n\n" + (FILES / "warn_samples_absent.csv").read_text(), "line 22: time jumps"),
+        (TEXT.replace("0.3932\n", "0.3932,\n"), "line 3: more fields"),
+        (
+            each_row(lambda t, x, y: f"{x},{y}", "x,y").replace("0.3932\n", "0.3932\n\n"),
+            "line 5: the blank",
+        ),
+        *(
+            (TEXT.replace("milliseconds", name).replace("\n85,", "\n65,"), "line 7: time runs back")
+            for name in ("time_s", "world_timestamp", "RecordingTime [ms]", "时间")
+        ),
         (TEXT.replace(",,\n", "\n"), "line 12 (also 13): fewer fields"),
         (TEXT.replace("\n34,", "\n,,\n34,"), "line 4: an empty row is no sample"),
         (each_row(lambda t, x, y: f"{x and 3},{x},{y}", "pupil,x,y"), "is a missing sample"),
@@ -194,6 +207,8 @@ def test_warnings_name_the_line_and_change_nothing(text, warning):
         (with_line(9, '119,"0,6",0.5'), "line 9.*different decimal marks"),
         ("x\ty\n987\t500\n1,024\t510\n", "line 3.*thousands"),
         ("x;y\n987;500\n1.024;510\n", "line 3.*thousands"),
+        ("eye_id,norm_pos_x,norm_pos_y\n0,1,2\n1,3,4\n", "gaze_positions.csv"),
+        ('x,y,t,note\n1,2,0,"open\n3,4,1\n', "line 2: a quotation mark"),
         ("x y t\n1 2 0\n3 1\n", "line 3: expected 3 fields"),
         ('x,y,note\n1,2,"open\n3,4,b\n5,6,c\n', "line 2: a quotation mark"),
     ],

@@ -52,11 +52,12 @@ def memory_of(device: int | None, fresh: bool = False) -> tuple[int, int] | None
     """Free and total bytes of `device`, or of the first usable one; None without a GPU."""
     if _runtime.gpu_mode(None) == "false":
         return None
-    for found in probe.probe(fresh).usable:
-        if device in (None, found["index"]):
-            if found["free_bytes"] is None:  # CUDA runs here, but not yet on this device
-                found = _core.describe_gpus(True)[0][found["index"]]
-            return found["free_bytes"] or 0, found["total_bytes"]
+    for outside in (False, True):  # this process knows nothing of a device that it has not used
+        chosen = [f for f in probe.probe(fresh, outside).usable if device in (None, f["index"])]
+        if chosen and chosen[0]["free_bytes"] is not None:
+            return chosen[0]["free_bytes"], chosen[0]["total_bytes"]
+        if not chosen:
+            break
     return None
 
 

@@ -31,12 +31,12 @@ class Probe(NamedTuple):
 _cached: Probe | None = None
 
 
-def probe(fresh: bool = False) -> Probe:
+def probe(fresh: bool = False, outside: bool = False) -> Probe:
     global _cached
     running, reason = _core.gpu_state()
     if reason is not None:
         return Probe([], reason)
-    if running:
+    if running and not outside:
         return Probe(*_core.describe_gpus(False))
     if fresh or _cached is None:
         _cached = _probe_in_new_process()

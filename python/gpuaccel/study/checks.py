@@ -43,13 +43,31 @@ def time_warnings(times: Floats, lines: Sequence[int]) -> Iterator[str]:
             )
 
 
+def blank_line_warnings(lines: Sequence[int]) -> Iterator[str]:
+    """Without times, nothing else shows that a blank line stood for a blink."""
+    steps = np.diff(lines)
+    if len(steps) and steps.max() > steps.min():
+        after = np.asarray(lines)[1:][steps > steps.min()].tolist()
+        yield (
+            f"{at_lines(after)}: the blank or comment lines above are not samples; "
+            "if they are blinks, write them as NaN"
+        )
+
+
+def credible_samples(gaze: Floats) -> int:
+    """Those that are neither missing nor a usual marker of a blink."""
+    marked = (gaze[:, 0] == gaze[:, 1]) & np.isin(gaze[:, 0], _USUAL_MARKERS)
+    return int((~np.isnan(gaze).any(axis=1) & ~marked).sum())
+
+
 def marker_warnings(gaze: Floats, lines: Sequence[int]) -> Iterator[str]:
     """A value that trackers write for a blink, in both coordinates, and apart from the rest."""
     doubled = gaze[gaze[:, 0] == gaze[:, 1], 0]
     for marker in (marker for marker in _USUAL_MARKERS if marker in doubled):
         marked = (gaze == marker).all(axis=1)
         others = gaze[~marked & ~np.isnan(gaze).any(axis=1)]
-        outside = len(others) > 0 and not others.min() <= marker <= others.max()
+        low, high = np.quantile(others, [0.05, 0.95]) if len(others) else (np.inf, np.inf)
+        outside = not low <= marker <= high
         if outside and (marker != 0 or marked.sum() > 1):
             yield (
                 f"{at_lines(np.asarray(lines)[marked].tolist())}: x and y are both {marker:g}; "

@@ -3,9 +3,10 @@
 import dataclasses
 import itertools
 import math
+from collections.abc import Sequence
 
 from gpuaccel.study import trackers
-from gpuaccel.study.cells import parse_cell
+from gpuaccel.study.cells import Marker, parse_cell
 from gpuaccel.study.errors import StudyError
 from gpuaccel.study.text_table import SPACES, Table, candidate_tables
 from gpuaccel.study.trackers import GazeColumns
@@ -13,10 +14,12 @@ from gpuaccel.study.trackers import GazeColumns
 MOST_NAMES_SHOWN = 20
 
 
-def find_header(data: bytes, columns: tuple[str, str] | None) -> tuple[Table, list[GazeColumns]]:
+def find_header(
+    data: bytes, columns: tuple[str, str] | None, missing: Sequence[Marker]
+) -> tuple[Table, list[GazeColumns]]:
     """The file's table and each pair of columns that may hold its gaze."""
     if columns is not None and all(name.isdecimal() and int(name) > 0 for name in columns):
-        return _by_position(data, int(columns[0]) - 1, int(columns[1]) - 1)
+        return _by_position(data, int(columns[0]) - 1, int(columns[1]) - 1, missing)
     doubtful = None
     for table in candidate_tables(data):
         if columns is None:
@@ -33,8 +36,8 @@ def find_header(data: bytes, columns: tuple[str, str] | None) -> tuple[Table, li
     return doubtful
 
 
-def _holds_a_sample(cells: list[str], x: int, y: int) -> bool:
-    return max(x, y) < len(cells) and None not in (parse_cell(cells[x]), parse_cell(cells[y]))
+def _holds_a_sample(cells: list[str], x: int, y: int, missing: Sequence[Marker] = ()) -> bool:
+    return max(x, y) < len(cells) and all(parse_cell(cells[k], missing) is not None for k in (x, y))
 
 
 def _data_follows(table: Table, pairs: list[GazeColumns]) -> bool:
@@ -50,11 +53,13 @@ def _data_follows(table: Table, pairs: list[GazeColumns]) -> bool:
     return False
 
 
-def _by_position(data: bytes, x: int, y: int) -> tuple[Table, list[GazeColumns]]:
+def _by_position(
+    data: bytes, x: int, y: int, missing: Sequence[Marker]
+) -> tuple[Table, list[GazeColumns]]:
     """The table starts at the first sample; the line of text above it, if any, is its header."""
     above: dict[str, Table] = {}
     for table in candidate_tables(data):
-        if not _holds_a_sample(table.names, x, y):
+        if not _holds_a_sample(table.names, x, y, missing):
             above[table.separator] = table
             continue
         header = above.get(table.separator)

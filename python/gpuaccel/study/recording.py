@@ -51,15 +51,24 @@ def read_recording(
     data: bytes, columns: tuple[str, str] | None = None, missing: Sequence[Marker] = ()
 ) -> Recording:
     """The gaze in a file's bytes. Raises `StudyError` with the cause if it cannot be trusted."""
-    table, pairs = find_header(data, columns)
+    table, pairs = find_header(data, columns, missing)
     time = trackers.time_column(table.names)
     sensor = trackers.sensor_column(table.names)
-    samples = _collect_samples(table, pairs, time, sensor)
+    eye = trackers.eye_column(table.names)
+    samples = _collect_samples(table, pairs, time, {sensor, eye})
+    if eye is not None and len(set(samples.columns[eye]) - {""}) > 1:
+        raise StudyError(
+            f"column {table.names[eye]!r} shows that the rows take turns between the eyes, so they "
+            "are not one trajectory; Pupil Labs' gaze is in gaze_positions.csv"
+        )
     if sensor is not None:
         _drop_other_sensors(samples, sensor)
     _drop_units_row(samples, pairs[0], time, missing)
     if not samples.lines:
         raise StudyError(f"no samples below the header on line {table.header_line}")
+
+    if table.names[0] == "column 1":
+        samples.notes.append(f"with no header, the samples start on line {samples.lines[0]}")
 
     pair, gaze = _choose_gaze(table.names, samples, pairs, missing)
     if columns is None:
@@ -78,12 +87,13 @@ def read_recording(
 
 
 def _collect_samples(
-    table: Table, pairs: list[GazeColumns], time: int | None, sensor: int | None
+    table: Table, pairs: list[GazeColumns], time: int | None, others: set[int | None]
 ) -> _Samples:
-    wanted = {time, sensor, *(index for pair in pairs for index in (pair.x, pair.y, pair.flag))}
+    wanted = {time, *others, *(index for pair in pairs for index in (pair.x, pair.y, pair.flag))}
     samples = _Samples({index: [] for index in wanted if index is not None})
     width = len(table.names)
     short_lines: list[int] = []
+    long_lines: list[int] = []
     empty_lines: list[int] = []
     trailing_empty: list[int] = []  # no more than a spreadsheet's padding, unless a sample follows
     for line, cells in table.rows():
@@ -101,6 +111,8 @@ def _collect_samples(
             _check_short_row(table, line, cells, pairs[0], time)
             short_lines.append(line)
             cells = cells + [""] * (width - len(cells))
+        if len(cells) > table.fields:
+            long_lines.append(line)
         samples.lines.append(line)
         for index, column in samples.columns.items():
             column.append(cells[index])
@@ -110,6 +122,13 @@ def _collect_samples(
             f"{checks.at_lines(short_lines)}: fewer fields than the header; "
             "the last ones are taken as empty"
         )
+    if long_lines:
+        samples.warnings.append(
+            f"{checks.at_lines(long_lines)}: more fields than the header, the last of them empty; "
+            "check that row names or decimal commas have not shifted the columns"
+        )
+    if time is None:
+        samples.warnings += checks.blank_line_warnings(samples.lines)
     if empty_lines and width > 2:
         reading = "a missing sample" if time is None else "no sample, as it has no time"
         samples.warnings.append(f"{checks.at_lines(empty_lines)}: an empty row is {reading}")
@@ -178,9 +197,11 @@ def _choose_gaze(
 ) -> tuple[GazeColumns, Floats]:
     """The preferred pair, unless it has under half the samples of another, as an untracked eye."""
     gazes = [_parse_pair(names, samples, pairs[0], missing)]
-    if 2 * _complete_samples(gazes[0]) < len(samples.lines):
+    if 2 * checks.credible_samples(gazes[0]) < len(samples.lines):
         gazes += [_parse_pair(names, samples, pair, missing) for pair in pairs[1:]]
-    counts = [_complete_samples(gaze) for gaze in gazes]
+    counts = [checks.credible_samples(gaze) for gaze in gazes]
+    if max(counts) == 0:
+        counts = [_complete_samples(gaze) for gaze in gazes]
     labels = [f"{names[pair.x]}, {names[pair.y]}" for pair in pairs]
     if max(counts) == 0:
         raise StudyError(f"no row has a valid number in both of the columns {' or '.join(labels)}")

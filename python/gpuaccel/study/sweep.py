@@ -37,8 +37,7 @@ def sweep_folder(
     labels_file: Path | None = None,
 ) -> Outcome:
     """Compute whatever `out_folder` lacks. If this ends early, calling it again does the rest."""
-    if data_folder.resolve() == out_folder.resolve():
-        raise StudyError(f"{out_folder} holds the recordings; give --out a folder of its own")
+    _check_out_folder(data_folder, out_folder)
     recordings, unlisted = find_recordings(
         data_folder, [out_folder, *([labels_file] if labels_file else [])]
     )
@@ -73,11 +72,35 @@ def sweep_folder(
         manifest.unreadable |= survey.unreadable
         for name in manifest.unreadable:
             manifest.inputs.pop(name, None)
+        _warn_of_copies(manifest, listener)
         manifest.complete = True
         store.write_manifest(manifest)
     return Outcome(
         manifest, store.table, computed, relabelled, len(survey.current), survey.departed
     )
+
+
+def _check_out_folder(data_folder: Path, out_folder: Path) -> None:
+    """Nothing in the result folder is read as a recording, so it must not hide any."""
+    data, out = data_folder.resolve(), out_folder.resolve()
+    is_new = out.is_relative_to(data) and not (out / "manifest.json").exists()
+    if data == out or (is_new and find_recordings(out, [])[0]):
+        raise StudyError(f"{out_folder} holds recordings; give --out a folder of its own")
+
+
+def _warn_of_copies(manifest: Manifest, listener: Listener) -> None:
+    first: dict[str, str] = {}
+    copies = [
+        (name, first[entry["sha256"]])
+        for name, entry in sorted(manifest.inputs.items())
+        if first.setdefault(entry["sha256"], name) != name
+    ]
+    if copies:
+        listener.warning(
+            None,
+            f"{len(copies)} recording(s) have the same bytes as another, and each is in the table: "
+            f"{copies[0][0]} is a copy of {copies[0][1]}",
+        )
 
 
 def _enter(footer: Footer, manifest: Manifest, eps: Sequence[float], listener: Listener) -> None:

@@ -43,6 +43,7 @@ class Table:
     separator: str
     header_line: int
     names: list[str]
+    fields: int  # of the header, with any empty ones at its end
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header. Blank lines and comments are left out."""
@@ -66,7 +67,9 @@ class Table:
     def _check_quotes(self, line: int, cells: list[str]) -> None:
         """A cell may span lines, but a stray quote must not swallow rows."""
         inner_lines = (part for cell in cells for part in cell.splitlines()[1:])
-        if any(part.count(self.separator) >= len(self.names) - 1 for part in inner_lines):
+        numbered = re.compile(rf"[-\d.]+{re.escape(self.separator)}")
+        most = len(self.names) - 1
+        if any(part.count(self.separator) >= most or numbered.match(part) for part in inner_lines):
             raise _open_quote(line)
 
     def _too_many_cells(self, line: int, cells: list[str]) -> StudyError:
@@ -90,7 +93,7 @@ def candidate_tables(data: bytes) -> Iterator[Table]:
                 while names and not names[-1]:
                     names.pop()
                 if len(names) >= 2:
-                    yield Table(data, encoding, separator, number, names)
+                    yield Table(data, encoding, separator, number, names, len(cells))
 
 
 def name_key(name: str) -> str:

@@ -61,6 +61,8 @@ _TIME_NAMES = (
     *("currentfixstart", "seconds", "ms", "t"),
 )
 
+_LIKE_A_TIME = re.compile("timestamp|^time|^(recording|frame|sample|system|elapsed)time|^时间")
+
 _UNIT = re.compile(r"[(\[].*[)\]]")
 
 
@@ -128,7 +130,15 @@ def with_known_flag(names: list[str], x: int, y: int) -> GazeColumns:
 
 def time_column(names: list[str]) -> int | None:
     bases = [_split_unit(name)[0] for name in names]
-    return next((bases.index(name) for name in _TIME_NAMES if name in bases), None)
+    known = (bases.index(name) for name in _TIME_NAMES if name in bases)
+    likely = (index for index, base in enumerate(bases) if _LIKE_A_TIME.search(base))
+    return next(known, next(likely, None))
+
+
+def eye_column(names: list[str]) -> int | None:
+    """Pupil Labs' pupil_positions.csv has the gaze's column names, and this one."""
+    keys = [name_key(name) for name in names]
+    return keys.index("eyeid") if "eyeid" in keys else None
 
 
 def sensor_column(names: list[str]) -> int | None:
