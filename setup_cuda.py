@@ -30,11 +30,11 @@ def find_toolkit() -> Toolkit:
     if mode() == "off":
         raise NoCudaError("GPUACCEL_CUDA was off")
     home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH")
-    candidates = [f"{home}/bin/nvcc"] if home else []
-    candidates += ["nvcc"] if home else ["nvcc", "/usr/local/cuda/bin/nvcc"]
+    candidates = [f"{home}/bin/nvcc"] if home else ["nvcc", "/usr/local/cuda/bin/nvcc"]
     nvcc = next(filter(None, map(shutil.which, candidates)), None)
     if nvcc is None:
-        raise NoCudaError("nvcc was not found; put it on PATH or set CUDA_HOME, and reinstall")
+        place = "in CUDA_HOME" if home else "on PATH"
+        raise NoCudaError(f"nvcc was not found {place}; set CUDA_HOME to a toolkit, and reinstall")
 
     # nvcc may be a link or a wrapper, so ask it where its own headers and libraries are.
     plan = _run([nvcc, "--dryrun", "-x", "cu", "-c", os.devnull], "nvcc did not run")
