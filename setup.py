@@ -23,9 +23,11 @@ FLAGS = [
     "-pthread",
     # Reordering or fusing would change which cells recur. These come after the user's CFLAGS.
     "-fno-fast-math",
+    "-fno-math-errno",
     "-ffp-contract=off",
 ]
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Wstrict-prototypes"]
+WARNINGS.append("-Wno-psabi")  # wide vectors are passed only to functions that are always inlined
 if STRICT:
     WARNINGS.append("-Werror")
 

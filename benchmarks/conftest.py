@@ -44,8 +44,8 @@ def pytest_terminal_summary(terminalreporter):
     for work, tools in SECONDS.items():
         write(work)
         for tool, seconds in tools.items():
-            ratio = f"{seconds / tools['gpuaccel']:10,.1f} x" if "gpuaccel" in tools else ""
-            write(f"  {tool:44}{seconds:14,.4f} s{ratio}")
+            ratio = f"{seconds / tools['gpuaccel']:12,.2f} x" if "gpuaccel" in tools else ""
+            write(f"  {tool:44}{seconds * 1e3:18,.5f} ms{ratio}")
     for name, figure in FIGURES.items():
         write(f"{name}: {figure}")
     peer = SECONDS.get("rqa.sweep, study x, full grid", {}).get("AccRQA, scaled from a sample")

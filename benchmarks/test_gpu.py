@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from jobs import STATISTICS, prices
 
 import simulator
 import workloads
@@ -71,3 +72,17 @@ def test_walk_with_cupy(timed):
         WALK_WORK, tool, lambda: with_cupy(cupy, x, **workloads.WALK), rounds=3, warm_up=True
     )
     assert theirs == pytest.approx(dict(rqa.analyze(x, **WALK, measures=theirs)))
+
+
+@pytest.mark.parametrize("on_gpu", [True, False])
+@pytest.mark.parametrize("name", ["std", "quantile", "sma", "ema"])
+def test_statistics(timed, name, on_gpu):
+    x = prices(1_000_000 // SHRINK)
+    work, tool = (
+        f"{LABEL}{name}, {len(x):,} values",
+        "gpuaccel" if on_gpu else "gpuaccel on the CPU",
+    )
+    before = Counts.now()
+    got = timed(work, tool, lambda: STATISTICS[name](x, on_gpu), rounds=ROUNDS, warm_up=True)
+    assert (Counts.now() - before).fallbacks == 0
+    np.testing.assert_allclose(got, STATISTICS[name](x, False), rtol=1e-9)

@@ -8,11 +8,14 @@
 #include "rqa_run.h"
 #include "runtime.h"
 #include "self_check.h"
+#include "statistics/lines.h"
+#include "statistics_run.h"
 
 /* Estimates, on the cautious side. None has been fitted to a card. */
 static const double START_SECONDS = 1.0;
 static const double CALL_SECONDS = 3e-4;
 static const double SECONDS_PER_VALUE_MOVED = 3e-9;
+static const double SECONDS_PER_VALUE_READ = 4e-11;
 static const double MODEST_TERMS_PER_SECOND = 2e10; /* assumed until the card is known */
 static const double SHARE_NOT_SKIPPED = 0.3;
 
@@ -79,6 +82,13 @@ static double rqa_seconds(const ga_rqa_plan *plan, const ga_call *call) {
            (work.values + work.results / copying_threads) * SECONDS_PER_VALUE_MOVED;
 }
 
+static ga_status conclude(ga_status status, ga_error error, ga_call *call) {
+    if (ga_error_lasts(ga_cuda_note(error))) {
+        ga_pool_trim(NULL);
+    }
+    return status == GA_GPU_FAILED ? ga_status_of_error(error, call->fallback_cause) : status;
+}
+
 /* On a shared server one card may be full while another is free. */
 static ga_status run_on_each_alone(const ga_rqa_plan *plan, ga_call *call, ga_error *error) {
     ga_status status = GA_GPU_FAILED;
@@ -109,10 +119,30 @@ static ga_status run_rqa(const ga_rqa_plan *plan, ga_call *call) {
     if (status == GA_GPU_FAILED && !call->context && ga_device_count() > 1) {
         status = run_on_each_alone(plan, call, &error);
     }
-    if (ga_error_lasts(ga_cuda_note(error))) {
-        ga_pool_trim(NULL);
-    }
-    return status == GA_GPU_FAILED ? ga_status_of_error(error, call->fallback_cause) : status;
+    return conclude(status, error, call);
 }
 
-const ga_backend ga_cuda_backend = {.rqa_seconds = rqa_seconds, .rqa = run_rqa};
+/* A value takes longer to send than to compute on, so only data in a unified buffer can gain. */
+static double statistic_seconds(const ga_statistic *request, const ga_call *call) {
+    const int device = call->context ? call->context->device : 0;
+    const int64_t count = ga_value_count(&request->lines);
+    if (device >= ga_device_count() || !ga_device_passed(device)) {
+        return INFINITY;
+    }
+    const bool stays = request->operation == GA_STD &&
+                       ga_pool_find_managed(request->lines.values, count * (int64_t)sizeof(double));
+    return CALL_SECONDS +
+           (double)count * (stays ? SECONDS_PER_VALUE_READ : SECONDS_PER_VALUE_MOVED);
+}
+
+static ga_status run_statistic(const ga_statistic *request, ga_call *call) {
+    ga_device_list devices;
+    ga_status status = GA_GPU_FAILED;
+    ga_error error = ga_choose_devices(call, 1, 1, &devices);
+    if (!error) {
+        status = ga_run_statistic(request, call, devices.devices[0], &error);
+    }
+    return conclude(status, error, call);
+}
+
+const ga_backend ga_cuda_backend = {rqa_seconds, run_rqa, statistic_seconds, run_statistic};

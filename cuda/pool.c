@@ -268,6 +268,15 @@ void ga_pool_discard(ga_block *block) {
     }
 }
 
+void ga_pool_release_after(cudaStream_t stream, ga_block *const *blocks, int count) {
+    /* If the stream cannot be shown to be idle, its memory goes back to the driver, which waits. */
+    const bool idle =
+        !stream || ga_cuda_forked() || !ga_cuda_note((ga_error)cudaStreamSynchronize(stream));
+    for (int k = 0; k < count; k++) {
+        (idle ? ga_pool_put_back : ga_pool_discard)(blocks[k]);
+    }
+}
+
 void ga_pool_trim(const ga_context *owner) {
     ga_block *retired = NULL;
     lock_pool();

@@ -38,6 +38,8 @@ ga_error ga_pool_take(ga_context *context, int kind, int device, int64_t size, g
 /* Each takes NULL too. Put back only what no queued work still uses; discard what may be. */
 void ga_pool_put_back(ga_block *block);
 void ga_pool_discard(ga_block *block);
+/* Waits for `stream`, which may be NULL, and gives up the blocks that its work used. */
+void ga_pool_release_after(cudaStream_t stream, ga_block *const *blocks, int count);
 /* Frees the idle blocks of one context, or with NULL of all. */
 void ga_pool_trim(const ga_context *owner);
 

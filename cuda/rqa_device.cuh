@@ -2,22 +2,8 @@
 #ifndef GA_CUDA_RQA_DEVICE_CUH
 #define GA_CUDA_RQA_DEVICE_CUH
 
-#include <cuda_runtime.h>
-#include <math.h>
-
+#include "launch.cuh"
 #include "rqa_kernels.h"
-
-#define DEVICE static __device__ __forceinline__
-
-constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
-
-static inline cudaError_t launch(void (*kernel)(ga_gpu_batch), ga_gpu_batch batch, int blocks,
-                                 int threads, cudaStream_t stream) {
-    void *arguments[] = {&batch};
-    return blocks == 0 ? cudaSuccess
-                       : cudaLaunchKernel(kernel, dim3(unsigned(blocks)), dim3(unsigned(threads)),
-                                          arguments, 0, stream);
-}
 
 DEVICE int lane_index() {
     return int(threadIdx.x % GA_WARP);

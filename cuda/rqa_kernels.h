@@ -4,6 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "host_and_device.h"
 #include "rqa/passes.h"
 
 enum {
@@ -58,14 +59,8 @@ typedef struct {
     bool is_grid;
 } ga_gpu_batch;
 
-#ifdef __CUDACC__
-#define GA_HOST_AND_DEVICE __host__ __device__
-#else
-#define GA_HOST_AND_DEVICE
-#endif
-
 /* A bit for each measure that the passes of one direction give. */
-static inline GA_HOST_AND_DEVICE unsigned ga_measures_along(int direction) {
+GA_SHARED_INLINE unsigned ga_measures_along(int direction) {
     if (direction == GA_DIAGONALS) {
         return (1U << GA_LAM) - (1U << GA_RR);
     }

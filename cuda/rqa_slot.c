@@ -1,32 +1,15 @@
 #include "rqa_slot.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "integers.h"
 #include "managed.h"
-#include "os/os.h"
 #include "rqa_staging.h"
 #include "runtime.h"
 
-enum { SPIN_NANOSECONDS = 500000, NAP_NANOSECONDS = 50000 };
-
-/* Polls rather than blocks, so that signal handlers run meanwhile. */
-static ga_error wait_for(const ga_slot *slot, ga_driver *driver) {
-    const int64_t started = ga_nanoseconds();
-    for (;;) {
-        if (ga_team_should_stop(driver->team, driver->member)) {
-            return GA_ERROR_STOPPED;
-        }
-        const cudaError_t state = cudaStreamQuery(slot->stream->memory);
-        if (state != cudaErrorNotReady) {
-            /* A signal handler may have changed the thread's device. */
-            return state ? (ga_error)state
-                         : ga_switch_device(slot->device, &driver->previous_device);
-        }
-        if (ga_nanoseconds() - started > SPIN_NANOSECONDS) {
-            ga_sleep(NAP_NANOSECONDS);
-        }
-    }
+static ga_error wait_for(const ga_slot *slot, const ga_driver *driver) {
+    return ga_wait_for_stream(slot->stream->memory, driver->team, driver->member);
 }
 
 static ga_error take_blocks(ga_slot *slot, ga_context *context) {
@@ -129,15 +112,8 @@ ga_error ga_slot_collect(ga_slot *slot, ga_driver *driver) {
 }
 
 void ga_slot_clear(ga_slot *slot) {
-    /* If the stream cannot be shown to be idle, its memory goes back to the driver, which waits. */
-    const bool idle = !slot->stream || ga_cuda_forked() ||
-                      !ga_cuda_note((ga_error)cudaStreamSynchronize(slot->stream->memory));
-    void (*const release)(ga_block *) = idle ? ga_pool_put_back : ga_pool_discard;
-    for (int buffer = 0; buffer < GA_BUFFER_COUNT; buffer++) {
-        release(slot->buffers[buffer]);
-    }
-    release(slot->staged_input);
-    release(slot->staged_output);
-    release(slot->stream);
+    ga_block *blocks[GA_BUFFER_COUNT + 3] = {slot->stream, slot->staged_input, slot->staged_output};
+    memcpy(blocks + 3, slot->buffers, sizeof slot->buffers);
+    ga_pool_release_after(slot->stream ? slot->stream->memory : NULL, blocks, GA_BUFFER_COUNT + 3);
     *slot = (ga_slot){0};
 }

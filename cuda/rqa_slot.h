@@ -6,9 +6,7 @@
 #include "pool.h"
 #include "rqa_batches.h"
 #include "runtime.h"
-
-/* What a launch is sized to take if nothing can be skipped. */
-#define GA_LAUNCH_SECONDS 0.05
+#include "wait.h"
 
 /* The host thread that drives a slot. */
 typedef struct {

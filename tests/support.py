@@ -17,7 +17,7 @@ COMMAND = [sys.executable, "-m", "gpuaccel"]
 
 
 class Counts(NamedTuple):
-    """RQA calls by back end, and fallbacks."""
+    """Calls by back end, and fallbacks."""
 
     cpu: int
     cuda: int
@@ -26,8 +26,8 @@ class Counts(NamedTuple):
     @classmethod
     def now(cls):
         stats = gpuaccel.device.stats()
-        calls = stats["calls"].get("rqa", {})
-        counts = (calls.get(name, {"count": 0})["count"] for name in ("cpu", "cuda"))
+        calls = stats["calls"].values()
+        counts = (sum(c[name]["count"] for c in calls if name in c) for name in ("cpu", "cuda"))
         return cls(*counts, stats["fallbacks"])
 
     def __sub__(self, earlier):

@@ -32,7 +32,12 @@ void ga_append_or_clear(PyObject **list, PyObject *item);
 
 #define GA_CONTEXT_CAPSULE "gpuaccel.context"
 
-extern PyMethodDef ga_device_functions[];
+/* `object` if it is a contiguous, aligned, native array of this kind; else NULL, with a TypeError.
+ */
+PyArrayObject *ga_plain_array(PyObject *object, int type, int dimensions);
+
+extern PyMethodDef ga_device_functions[], ga_statistics_functions[];
+extern PyTypeObject ga_shortcut_type;
 PyObject *ga_python_rqa(PyObject *module, PyObject *arguments);
 
 #endif

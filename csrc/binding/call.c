@@ -63,3 +63,14 @@ PyObject *ga_end_call(ga_python_call *call, ga_status status) {
         return PyErr_Format(PyExc_RuntimeError, "the call was cancelled");
     }
 }
+
+PyArrayObject *ga_plain_array(PyObject *object, int type, int dimensions) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    if (PyArray_Check(object) && PyArray_EquivTypenums(PyArray_TYPE(array), type) &&
+        PyArray_NDIM(array) == dimensions && PyArray_ISCARRAY_RO(array)) {
+        return array;
+    }
+    PyErr_Format(PyExc_TypeError, "expected a contiguous, native %d-dimensional %s array",
+                 dimensions, type == NPY_FLOAT64 ? "float64" : "int64");
+    return NULL;
+}

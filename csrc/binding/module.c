@@ -24,7 +24,8 @@ void ga_append_or_clear(PyObject **list, PyObject *item) {
 static PyObject *stats(PyObject *module, PyObject *unused) {
     (void)module;
     (void)unused;
-    static const char *const operations[GA_OPERATION_COUNT] = {"rqa"};
+    static const char *const operations[GA_OPERATION_COUNT] = {
+        "rqa", "std", "quantile", "sma", "wma", "rolling_std", "ema", "filter", "bucket_stats"};
     static const char *const backends[GA_BACKEND_COUNT] = {"cpu", "cuda"};
     ga_stats counters;
     ga_read_stats(&counters);
@@ -64,6 +65,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module &&
         (PyModule_AddFunctions(module, ga_device_functions) < 0 ||
+         PyModule_AddFunctions(module, ga_statistics_functions) < 0 ||
+         PyModule_AddType(module, &ga_shortcut_type) < 0 ||
          PyModule_AddIntConstant(module, "MAX_LENGTH", GA_MAX_LENGTH) < 0 ||
          PyModule_AddObjectRef(module, "CUDA_BUILT", ga_cuda_built() ? Py_True : Py_False) < 0)) {
         Py_CLEAR(module);

@@ -1,19 +1,8 @@
 /* _core.rqa. Python has converted the arguments; this checks only what memory safety needs. */
 #include "binding/binding.h"
 
-static PyArrayObject *plain_array(PyObject *object, int type, int dimensions) {
-    PyArrayObject *array = (PyArrayObject *)object;
-    if (PyArray_Check(object) && PyArray_EquivTypenums(PyArray_TYPE(array), type) &&
-        PyArray_NDIM(array) == dimensions && PyArray_ISCARRAY_RO(array)) {
-        return array;
-    }
-    PyErr_Format(PyExc_TypeError, "expected a contiguous, native %d-dimensional %s array",
-                 dimensions, type == NPY_FLOAT64 ? "float64" : "int64");
-    return NULL;
-}
-
 static int parse_integers(PyObject *object, void *list) {
-    PyArrayObject *array = plain_array(object, NPY_INT64, 1);
+    PyArrayObject *array = ga_plain_array(object, NPY_INT64, 1);
     if (array) {
         *(ga_integers *)list = (ga_integers){PyArray_DATA(array), PyArray_DIM(array, 0)};
     }
@@ -21,7 +10,7 @@ static int parse_integers(PyObject *object, void *list) {
 }
 
 static int parse_reals(PyObject *object, void *list) {
-    PyArrayObject *array = plain_array(object, NPY_FLOAT64, 1);
+    PyArrayObject *array = ga_plain_array(object, NPY_FLOAT64, 1);
     if (array) {
         *(ga_reals *)list = (ga_reals){PyArray_DATA(array), PyArray_DIM(array, 0)};
     }
@@ -53,7 +42,7 @@ static bool parse_results(PyObject *results, ga_rqa_request *request) {
         if (item == Py_None) {
             continue;
         }
-        PyArrayObject *array = plain_array(item, NPY_FLOAT64, dimensions);
+        PyArrayObject *array = ga_plain_array(item, NPY_FLOAT64, dimensions);
         if (!array) {
             return false;
         }
@@ -69,7 +58,7 @@ static bool parse_results(PyObject *results, ga_rqa_request *request) {
 
 static bool parse_series(PyObject *arrays, ga_series *series) {
     for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(arrays); k++) {
-        PyArrayObject *array = plain_array(PyTuple_GET_ITEM(arrays, k), NPY_FLOAT64, 2);
+        PyArrayObject *array = ga_plain_array(PyTuple_GET_ITEM(arrays, k), NPY_FLOAT64, 2);
         if (!array) {
             return false;
         }

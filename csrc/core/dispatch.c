@@ -7,6 +7,8 @@
 #include "core/validate.h"
 #include "os/os.h"
 #include "rqa/plan.h"
+#include "statistics/buckets.h"
+#include "statistics/lines.h"
 
 static _Atomic int64_t calls[GA_OPERATION_COUNT][GA_BACKEND_COUNT];
 static _Atomic int64_t nanoseconds[GA_OPERATION_COUNT][GA_BACKEND_COUNT];
@@ -61,13 +63,26 @@ static ga_status run_rqa(const ga_rqa_plan *plan, ga_call *call, ga_backend_id *
     return ga_cpu_backend.rqa(plan, call);
 }
 
-ga_status ga_rqa(const ga_rqa_request *request, ga_call *call) {
+static bool accept_call(ga_call *call, const char *request_problem) {
     call->fallback_cause[0] = '\0';
-    call->problem = ga_call_problem(call);
-    if (!call->problem) {
-        call->problem = ga_rqa_problem(request);
+    call->problem = request_problem ? request_problem : ga_call_problem(call);
+    return !call->problem;
+}
+
+/* `started` is 0 for a call that is not timed. */
+static ga_status count_call(ga_status status, ga_operation operation, ga_backend_id backend,
+                            int64_t started) {
+    if (status == GA_OK) {
+        calls[operation][backend]++;
     }
-    if (call->problem) {
+    if (status == GA_OK && started) {
+        nanoseconds[operation][backend] += ga_nanoseconds() - started;
+    }
+    return status;
+}
+
+ga_status ga_rqa(const ga_rqa_request *request, ga_call *call) {
+    if (!accept_call(call, ga_rqa_problem(request))) {
         return GA_INVALID;
     }
 
@@ -84,11 +99,53 @@ ga_status ga_rqa(const ga_rqa_request *request, ga_call *call) {
         status = run_rqa(&plan, call, &backend);
     }
     ga_rqa_plan_free(&plan);
-    if (status == GA_OK) {
-        calls[GA_OPERATION_RQA][backend]++;
-        nanoseconds[GA_OPERATION_RQA][backend] += ga_nanoseconds() - started;
-    }
-
     fesetenv(&callers_environment);
-    return status;
+    return count_call(status, GA_OPERATION_RQA, backend, started);
+}
+
+/* A call that may take several statistics. After one falls back, the rest do not try the GPU. */
+typedef struct {
+    ga_call *call;
+    ga_backend_id backend;
+} statistics_call;
+
+static ga_status run_statistic(const ga_statistic *request, void *context) {
+    statistics_call *running = context;
+    ga_call *call = running->call;
+    const bool tries_gpu =
+        call->gpu == GA_GPU_ALWAYS ||
+        (call->gpu == GA_GPU_AUTO && ga_cuda_backend.statistic_seconds(request, call) <
+                                         ga_cpu_backend.statistic_seconds(request, call));
+    if (tries_gpu && !call->fallback_cause[0]) {
+        const ga_status status = ga_cuda_backend.statistic(request, call);
+        if (!falls_back(status, call)) {
+            running->backend = GA_BACKEND_CUDA;
+            return status;
+        }
+    }
+    running->backend = GA_BACKEND_CPU;
+    return ga_cpu_backend.statistic(request, call);
+}
+
+ga_status ga_compute_statistic(const ga_statistic *request, ga_call *call) {
+    if (!accept_call(call, ga_statistic_problem(request))) {
+        return GA_INVALID;
+    }
+    const bool timed =
+        call->gpu == GA_GPU_ALWAYS || ga_value_count(&request->lines) >= GA_FEW_VALUES;
+    const int64_t started = timed ? ga_nanoseconds() : 0;
+    statistics_call running = {call, GA_BACKEND_CPU};
+    const ga_status status = run_statistic(request, &running);
+    return count_call(status, request->operation, running.backend, started);
+}
+
+ga_status ga_bucket_stats(const ga_bucket_request *request, ga_buckets *buckets, ga_call *call) {
+    *buckets = (ga_buckets){0};
+    if (!accept_call(call, NULL)) {
+        return GA_INVALID;
+    }
+    const int64_t started = ga_nanoseconds();
+    statistics_call running = {call, GA_BACKEND_CPU};
+    const ga_status status = ga_fill_buckets(request, buckets, call, run_statistic, &running);
+    return count_call(status, GA_BUCKET_STATS, running.backend, started);
 }

@@ -72,4 +72,14 @@ static ga_status refuse(const struct ga_rqa_plan *plan, ga_call *call) {
     return GA_NO_GPU;
 }
 
-const ga_backend ga_cuda_backend = {.rqa_seconds = never, .rqa = refuse};
+static double never_for_statistic(const ga_statistic *request, const ga_call *call) {
+    (void)request;
+    return never(NULL, call);
+}
+
+static ga_status refuse_statistic(const ga_statistic *request, ga_call *call) {
+    (void)request;
+    return refuse(NULL, call);
+}
+
+const ga_backend ga_cuda_backend = {never, refuse, never_for_statistic, refuse_statistic};

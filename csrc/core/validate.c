@@ -53,3 +53,23 @@ const char *ga_rqa_problem(const ga_rqa_request *request) {
     }
     return NULL;
 }
+
+const char *ga_statistic_problem(const ga_statistic *request) {
+    const ga_operation operation = request->operation;
+    if (operation < GA_STD || operation > GA_FILTER) {
+        return "unknown statistic";
+    }
+    if (operation >= GA_SMA && operation <= GA_ROLLING_STD && request->window < 1) {
+        return "window must be at least 1";
+    }
+    if (operation == GA_FILTER && request->lines.count != 1) {
+        return "a filter takes one line";
+    }
+    for (int64_t k = 0; k < request->quantile_count; k++) {
+        const ga_quantile quantile = request->quantiles[k];
+        if (!(quantile.q >= 0 && quantile.q <= 1) || (uint64_t)quantile.method >= GA_METHOD_COUNT) {
+            return "a quantile must be between 0 and 1, by a known method";
+        }
+    }
+    return NULL;
+}

@@ -6,5 +6,6 @@
 /* Each returns what is wrong, or NULL. They guard memory; Python gives the friendlier errors. */
 const char *ga_call_problem(const ga_call *call);
 const char *ga_rqa_problem(const ga_rqa_request *request);
+const char *ga_statistic_problem(const ga_statistic *request);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "integers.h"
 #include "os/os.h"
 
 enum { POLL_NANOSECONDS = 50000000 };
@@ -141,4 +142,32 @@ void ga_team_fail(ga_team *team, ga_status status) {
 
 void ga_team_add_progress(ga_team *team, double fraction) {
     team->progress += (int64_t)(fraction * PROGRESS_UNITS);
+}
+
+typedef struct {
+    ga_task_body *task;
+    const void *context;
+    int64_t count;
+    _Atomic int64_t next;
+} task_list;
+
+static void take_tasks(void *context, ga_team *team, int member) {
+    task_list *list = context;
+    for (int64_t number = list->next++; number < list->count && !ga_team_should_stop(team, member);
+         number = list->next++) {
+        const ga_status status = list->task(list->context, number);
+        if (status != GA_OK) {
+            ga_team_fail(team, status);
+        }
+    }
+}
+
+ga_status ga_run_tasks(ga_call *call, int64_t count, ga_task_body *task, const void *context) {
+    if (count <= 1) {
+        return count == 1 ? task(context, 0) : GA_OK;
+    }
+    task_list list = {.task = task, .context = context, .count = count};
+    const int64_t tasks_per_thread = 2; /* fewer do not repay waking one */
+    const int64_t threads = ga_min(call->threads, ga_max(1, count / tasks_per_thread));
+    return ga_team_run(call, (int)threads, take_tasks, &list);
 }

@@ -21,4 +21,8 @@ bool ga_team_should_stop(ga_team *team, int member);
 void ga_team_fail(ga_team *team, ga_status status);
 void ga_team_add_progress(ga_team *team, double fraction);
 
+/* Runs `task` for each number below `count`. It is for tasks that are short and about equal. */
+typedef ga_status ga_task_body(const void *context, int64_t number);
+ga_status ga_run_tasks(ga_call *call, int64_t count, ga_task_body *task, const void *context);
+
 #endif

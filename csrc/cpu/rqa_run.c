@@ -1,8 +1,8 @@
-/* The CPU back end: runs a schedule's tasks on a team of threads. */
+/* Runs a schedule's tasks on a team of threads. */
 #include <stdlib.h>
 
-#include "backend.h"
 #include "cpu/isa.h"
+#include "cpu/operations.h"
 #include "cpu/rqa_schedule.h"
 #include "integers.h"
 #include "os/os.h"
@@ -248,7 +248,7 @@ static void free_job(rqa_job *job) {
     ga_mutex_destroy(&job->mutex);
 }
 
-static ga_status run_rqa(const ga_rqa_plan *plan, ga_call *call) {
+ga_status ga_cpu_rqa(const ga_rqa_plan *plan, ga_call *call) {
     rqa_job job = {.plan = plan, .kernels = ga_kernels_for(call->isa)};
     ga_mutex_init(&job.mutex);
     for (int64_t k = 0; k < plan->request->tau.count; k++) {
@@ -263,5 +263,3 @@ static ga_status run_rqa(const ga_rqa_plan *plan, ga_call *call) {
     }
     return status;
 }
-
-const ga_backend ga_cpu_backend = {.rqa_seconds = ga_cpu_rqa_seconds, .rqa = run_rqa};

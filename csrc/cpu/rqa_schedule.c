@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cpu/operations.h"
 #include "cpu/rqa_layout.h"
 #include "integers.h"
 

@@ -29,7 +29,6 @@ typedef struct {
 
 /* False without memory. */
 bool ga_schedule_init(ga_schedule *schedule, const ga_rqa_plan *plan, int threads);
-double ga_cpu_rqa_seconds(const ga_rqa_plan *plan, const ga_call *call);
 void ga_schedule_free(ga_schedule *schedule);
 ga_task ga_schedule_task(const ga_schedule *schedule, int64_t number);
 

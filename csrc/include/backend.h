@@ -11,6 +11,8 @@ typedef struct {
     double (*rqa_seconds)(const struct ga_rqa_plan *plan, const ga_call *call);
     /* Fills every result. With GA_NO_GPU or GA_GPU_FAILED, it writes call->fallback_cause. */
     ga_status (*rqa)(const struct ga_rqa_plan *plan, ga_call *call);
+    double (*statistic_seconds)(const ga_statistic *request, const ga_call *call);
+    ga_status (*statistic)(const ga_statistic *request, ga_call *call);
 } ga_backend;
 
 extern const ga_backend ga_cpu_backend, ga_cuda_backend;

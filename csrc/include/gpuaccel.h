@@ -41,6 +41,13 @@ typedef struct {
 bool ga_isa_supported(ga_isa isa);
 int ga_usable_cpus(void);
 
+/* The variables that even the smallest call must heed; NULL where one is not set. */
+typedef struct {
+    const char *isa, *use_gpu, *legacy_use_gpu;
+} ga_variables;
+
+ga_variables ga_read_variables(void);
+
 /* GPUs. Only ga_gpu_describe and ga_managed_allocate start CUDA. `cause` has GA_CAUSE_SIZE. */
 
 enum { GA_MAX_GPUS = 64 };
@@ -76,7 +83,18 @@ void ga_managed_free(void *memory);
 
 /* Counters */
 
-typedef enum { GA_OPERATION_RQA, GA_OPERATION_COUNT } ga_operation;
+typedef enum {
+    GA_OPERATION_RQA,
+    GA_STD,
+    GA_QUANTILE,
+    GA_SMA,
+    GA_WMA,
+    GA_ROLLING_STD,
+    GA_EMA,
+    GA_FILTER,
+    GA_BUCKET_STATS,
+    GA_OPERATION_COUNT
+} ga_operation;
 typedef enum { GA_BACKEND_CPU, GA_BACKEND_CUDA, GA_BACKEND_COUNT } ga_backend_id;
 
 /* Bytes are those held from the driver, in use or idle. */
@@ -157,5 +175,81 @@ typedef struct {
 } ga_rqa_request;
 
 ga_status ga_rqa(const ga_rqa_request *request, ga_call *call);
+
+/* Statistics. docs/statistics.md defines them. */
+
+/* Lines of one `length`; or, with `offsets`, from offsets[k] up to offsets[k + 1]. */
+typedef struct {
+    const double *values;
+    int64_t count, length;
+    const int64_t *offsets; /* only for GA_STD and GA_QUANTILE */
+} ga_lines;
+
+typedef enum {
+    GA_LINEAR,
+    GA_NEAREST,
+    GA_LOWER,
+    GA_HIGHER,
+    GA_MIDPOINT,
+    GA_NEAREST_OR_LOWER, /* on a tie GA_NEAREST takes the even rank, and this the lower */
+    GA_METHOD_COUNT
+} ga_method;
+
+typedef struct {
+    double q;
+    int64_t method;
+} ga_quantile;
+
+typedef struct {
+    ga_operation operation; /* from GA_STD to GA_FILTER */
+    ga_lines lines;
+    /* GA_STD gives [line], GA_QUANTILE [line][quantile], and the rest a value for each value. */
+    double *results;
+    double *means; /* optional, for GA_STD */
+    double ddof;
+    bool skip_nan;
+    const ga_quantile *quantiles;
+    int64_t quantile_count;
+    int64_t window, min_periods;
+    double alpha;
+    /* GA_FILTER takes one line, and writes the values from `low` to `high`, and their number. */
+    double low, high;
+    int64_t *kept;
+} ga_statistic;
+
+/* Calls on fewer values use one thread, and are counted but not timed. */
+enum { GA_FEW_VALUES = 1 << 15 };
+
+ga_status ga_compute_statistic(const ga_statistic *request, ga_call *call);
+
+typedef enum {
+    GA_BUCKET_MEAN,
+    GA_BUCKET_STD,
+    GA_BUCKET_MIN,
+    GA_BUCKET_P10,
+    GA_BUCKET_MEDIAN,
+    GA_BUCKET_P90,
+    GA_BUCKET_MAX,
+    GA_BUCKET_COLUMNS
+} ga_bucket_column;
+
+typedef struct {
+    const double *values;
+    const int64_t *keys;
+    int64_t count;
+    double low, high;
+    bool has_band;
+    double lower_factor, upper_factor;
+} ga_bucket_request;
+
+/* In order of key. It needs ga_buckets_free whatever happens. */
+typedef struct {
+    int64_t count;
+    int64_t *keys, *sizes;
+    double *columns; /* [ga_bucket_column][count] */
+} ga_buckets;
+
+ga_status ga_bucket_stats(const ga_bucket_request *request, ga_buckets *buckets, ga_call *call);
+void ga_buckets_free(ga_buckets *buckets);
 
 #endif

@@ -1,17 +1,42 @@
-"""Fast, exact recurrence quantification analysis."""
+"""Fast, exact recurrence quantification analysis and statistics."""
 
 from gpuaccel import compat, device, rqa
 from gpuaccel._runtime import get_num_threads, set_num_threads
 from gpuaccel.rqa.trajectory import compute_rqa_1d, compute_rqa_2d
+from gpuaccel.statistics.arrays import ema, quantile, rolling_std, sma, std, wma
+from gpuaccel.statistics.buckets import bucket_stats
+from gpuaccel.statistics.prices import (
+    compute_ema,
+    compute_quantile,
+    compute_sma,
+    compute_std,
+    compute_wma_linear,
+    filter_outliers_by_mean_band,
+    filter_price_range,
+)
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "bucket_stats",
     "compat",
+    "compute_ema",
+    "compute_quantile",
     "compute_rqa_1d",
     "compute_rqa_2d",
+    "compute_sma",
+    "compute_std",
+    "compute_wma_linear",
     "device",
+    "ema",
+    "filter_outliers_by_mean_band",
+    "filter_price_range",
     "get_num_threads",
+    "quantile",
+    "rolling_std",
     "rqa",
     "set_num_threads",
+    "sma",
+    "std",
+    "wma",
 ]

@@ -97,6 +97,17 @@ def positive_number(value: Any, name: str) -> float:
     return number
 
 
+def number_between(
+    value: Any, name: str, lowest: float = -math.inf, highest: float = math.inf
+) -> float:
+    """`value` as a float from `lowest` to `highest`, so never NaN."""
+    expected = "a number" if lowest == -math.inf else f"a number from {lowest} to {highest}"
+    number = _real_number(value, name, expected)
+    if not lowest <= number <= highest:
+        raise ValueError(f"{name}: expected {expected}, got {value}")
+    return number
+
+
 def one_of(value: object, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name}: expected one of {', '.join(choices)}; got {value!r}")

@@ -25,6 +25,41 @@ def rqa(
 ) -> str | None:
     """Fill `results`, one for each measure, and return the cause of a fallback, if any."""
 
+def statistic(
+    operation: int,
+    lines: NDArray[np.float64],
+    results: NDArray[np.float64],
+    options: _Options,
+    /,
+    *,
+    ddof: float = ...,
+    skipna: bool = ...,
+    q: NDArray[np.float64] = ...,
+    method: int = ...,
+    window: int = ...,
+    min_periods: int = ...,
+    alpha: float = ...,
+    low: float = ...,
+    high: float = ...,
+) -> tuple[str | None, int, float]:
+    """Fill `results`. Return the cause of a fallback, a filter's count, and a lone line's mean."""
+
+def bucket_stats(
+    values: NDArray[np.float64],
+    keys: NDArray[np.int64],
+    low: float,
+    high: float,
+    has_band: bool,
+    factors: tuple[float, float],
+    options: _Options,
+    /,
+) -> tuple[str | None, NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+    """The cause of a fallback, the keys, their counts, and a row for each statistic."""
+
+class Shortcut:
+    def __new__(cls, name: str, function: Callable[..., Any], /) -> Shortcut: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
 def isa_supported(isa: int, /) -> bool: ...
 def usable_cpus() -> int: ...
 def stats() -> tuple[list[tuple[str, str, int, int]], int, dict[str, int]]:

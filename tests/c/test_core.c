@@ -107,6 +107,51 @@ static void test_callers_share_the_pool(void) {
     }
 }
 
+enum { LONG_LINE = 140000 };
+static double line[LONG_LINE], line_results[LONG_LINE];
+static int64_t keys[LONG_LINE];
+
+static ga_status run_statistic(ga_operation operation) {
+    static const ga_quantile quantiles[9] = {{0.3, GA_LINEAR}};
+    ga_call call = {.threads = 3, .isa = GA_ISA_PORTABLE};
+    if (operation == GA_BUCKET_STATS) {
+        const ga_bucket_request request = {line, keys, LONG_LINE, 0, 1, true, 0.5, 1.5};
+        ga_buckets buckets;
+        const ga_status status = ga_bucket_stats(&request, &buckets, &call);
+        ga_buckets_free(&buckets);
+        return status;
+    }
+    int64_t kept = 0;
+    const ga_statistic request = {.operation = operation,
+                                  .lines = {line, 1, LONG_LINE, NULL},
+                                  .results = line_results,
+                                  .skip_nan = true,
+                                  .quantiles = quantiles,
+                                  .quantile_count = sizeof quantiles / sizeof *quantiles,
+                                  .window = 600,
+                                  .min_periods = 1,
+                                  .alpha = 0.1,
+                                  .high = 1,
+                                  .kept = &kept};
+    return ga_compute_statistic(&request, &call);
+}
+
+static void test_each_allocation_of_a_statistic_may_fail(void) {
+    for (int k = 0; k < LONG_LINE; k++) {
+        line[k] = samples[k % LENGTH];
+        keys[k] = k % 3;
+    }
+    for (ga_operation operation = GA_STD; operation <= GA_BUCKET_STATS; operation++) {
+        ga_status status = GA_NO_MEMORY;
+        for (long allowed = 0; status != GA_OK; allowed++) {
+            allocations_before_failure = allowed;
+            status = run_statistic(operation);
+            const bool failed = atomic_exchange(&allocations_before_failure, -1) < 0;
+            CHECK(status == (failed ? GA_NO_MEMORY : GA_OK));
+        }
+    }
+}
+
 int main(void) {
     for (int k = 0; k < WIDE_LENGTH * WIDE_CHANNELS; k++) {
         samples[k] = abs(k % 400 - 200) / 100.0 + k * 7 % 5 / 100.0;
@@ -121,6 +166,7 @@ int main(void) {
     test_each_allocation_may_fail(EPS_COUNT, 3);
 #endif
     test_each_allocation_may_fail(1, 3);
+    test_each_allocation_of_a_statistic_may_fail();
     puts("test_core: ok");
     return 0;
 }

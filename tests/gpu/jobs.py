@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import gpuaccel
 from gpuaccel import rqa
 from support import Counts, assert_same_measures
 
@@ -34,6 +35,27 @@ ON_CPU = Counts(cpu=1, cuda=0, fallbacks=0)
 FELL_BACK = Counts(cpu=1, cuda=0, fallbacks=1)
 GRID = {"m": [1, 2, 3], "eps": [0.05, 0.1, 0.2]}
 
+
+def prices(count):
+    x = np.random.default_rng(0).normal(100, 10, count)
+    x[count // 3] = np.nan
+    return x
+
+
+def _medians(x, use_gpu):
+    return gpuaccel.bucket_stats(x, np.arange(len(x)) % 2, use_gpu=use_gpu)["median"]
+
+
+STATISTICS = {
+    "std": lambda x, use_gpu: gpuaccel.std(x, skipna=True, use_gpu=use_gpu),
+    "quantile": lambda x, use_gpu: gpuaccel.quantile(x, 0.9, skipna=True, use_gpu=use_gpu),
+    "sma": lambda x, use_gpu: gpuaccel.sma(x, 20, use_gpu=use_gpu),
+    "rolling_std": lambda x, use_gpu: gpuaccel.rolling_std(x, 7, min_periods=2, use_gpu=use_gpu),
+    "ema": lambda x, use_gpu: gpuaccel.ema(x, span=20, use_gpu=use_gpu),
+    "filter": lambda x, use_gpu: gpuaccel.filter_price_range(x, 90, 110, use_gpu),
+    "bucket_stats": _medians,
+}
+
 if __name__ == "__main__":
     for norm, convention, channels in zip(
         rqa.NORMS, ["pyrqa", "julia", "accrqa"], [1, 2, 3], strict=True
@@ -41,3 +63,6 @@ if __name__ == "__main__":
         series = [*walks(2, 150, channels), np.zeros(33), np.zeros(1)]
         for grid in ({}, {"m": [1, 3], "eps": np.arange(1, 41) / 100, "lmin": [2, 5]}):
             assert Job(series, norm=norm, convention=convention, **grid).run() == ON_GPU
+    for call in STATISTICS.values():
+        np.testing.assert_allclose(call(prices(2500), True), call(prices(2500), False), rtol=1e-9)
+    assert Counts.now().fallbacks == 0

@@ -1,6 +1,18 @@
 /* Builds every kernel, and exports them under the name KERNEL_TABLE. */
 #include "cpu/isa.h"
+#include "cpu/kernels/band.h"
+#include "cpu/kernels/ema.h"
+#include "cpu/kernels/rolling_means.h"
+#include "cpu/kernels/rolling_std.h"
 #include "cpu/kernels/rqa_grid.h"
 #include "cpu/kernels/rqa_single.h"
+#include "cpu/kernels/sums.h"
 
-const ga_kernels KERNEL_TABLE = {.rqa_single = rqa_single, .rqa_grid = rqa_grid};
+const ga_kernels KERNEL_TABLE = {.rqa_single = rqa_single,
+                                 .rqa_grid = rqa_grid,
+                                 .chunk_sums = chunk_sums,
+                                 .rolling_means = rolling_means,
+                                 .rolling_std = rolling_std,
+                                 .ema_from_zero = ema_from_zero,
+                                 .ema = ema,
+                                 .keep_band = keep_band};

@@ -161,7 +161,7 @@ def _allocate(shape: tuple[int, ...], names: tuple[str, ...]) -> dict[str, Float
     size = math.prod(shape) * len(names) * 8
     try:
         if size <= _ALWAYS_FITS or size <= _system.available_memory():
-            return {name: np.empty(shape) for name in names}
+            return {name: np.empty(shape, np.float64) for name in names}
     except MemoryError:
         pass
     raise ResultTooLargeError(

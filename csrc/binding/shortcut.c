@@ -1,0 +1,186 @@
+/* _core.Shortcut wraps a Python function. A small call on the CPU, with plain arguments, is
+ * answered here; any other goes to the function, which alone has the checks and the error messages.
+ */
+#include "binding/small_calls.h"
+
+#include <stddef.h>
+
+typedef struct {
+    PyObject ob_base;
+    vectorcallfunc vectorcall;
+    PyObject *attributes;
+    PyObject *function;
+    const ga_small_function *small;
+} shortcut;
+
+enum { STACK_VALUES = 256 };
+
+static bool bind(const ga_small_function *small, PyObject *const *given, Py_ssize_t positional,
+                 PyObject *keywords, PyObject **bound, PyObject **use_gpu) {
+    if (positional > small->positional) {
+        return false;
+    }
+    for (Py_ssize_t k = 0; k < positional; k++) {
+        bound[k] = given[k];
+    }
+    for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); k++) {
+        PyObject *keyword = PyTuple_GET_ITEM(keywords, k);
+        int index = 0;
+        while (small->parameters[index] &&
+               PyUnicode_CompareWithASCIIString(keyword, small->parameters[index]) != 0) {
+            index++;
+        }
+        PyObject **place = small->parameters[index] ? &bound[index] : use_gpu;
+        if (*place ||
+            (place == use_gpu && PyUnicode_CompareWithASCIIString(keyword, "use_gpu") != 0)) {
+            return false;
+        }
+        *place = given[positional + k];
+    }
+    return bound[0] != NULL;
+}
+
+/* False unless the settings are the usual ones, and leave a small call on the CPU. */
+static bool choose_isa(PyObject *use_gpu, ga_isa *isa) {
+    const ga_variables set = ga_read_variables();
+    const char *mode = set.use_gpu && set.use_gpu[0] ? set.use_gpu : set.legacy_use_gpu;
+    const bool follows_variables = !use_gpu || use_gpu == Py_None;
+    if (follows_variables ? mode && strcmp(mode, "auto") != 0 && strcmp(mode, "false") != 0
+                          : use_gpu != Py_False) {
+        return false;
+    }
+    const bool has_avx2 = ga_isa_supported(GA_ISA_AVX2);
+    const bool portable = set.isa && strcmp(set.isa, "portable") == 0;
+    *isa = has_avx2 && !portable ? GA_ISA_AVX2 : GA_ISA_PORTABLE;
+    return !set.isa || portable || (has_avx2 && strcmp(set.isa, "avx2") == 0);
+}
+
+/* Neither conversion runs Python code, so the list cannot change meanwhile. */
+static bool read_items(PyObject *const *items, Py_ssize_t count, double *values) {
+    for (Py_ssize_t k = 0; k < count; k++) {
+        PyObject *item = items[k];
+        if (PyFloat_CheckExact(item)) {
+            values[k] = PyFloat_AS_DOUBLE(item);
+        } else if (strcmp(Py_TYPE(item)->tp_name, "decimal.Decimal") == 0) {
+            values[k] = PyFloat_AsDouble(item);
+            if (PyErr_Occurred()) {
+                PyErr_Clear();
+                return false;
+            }
+        } else if (!ga_plain_number(item, &values[k])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static PyObject *run_on(const ga_small_function *function, PyObject *input, ga_small_call small) {
+    if (PyArray_CheckExact(input)) {
+        PyArrayObject *array = (PyArrayObject *)input;
+        const bool plain = PyArray_TYPE(array) == NPY_FLOAT64 && PyArray_NDIM(array) == 1 &&
+                           PyArray_ISCARRAY_RO(array);
+        small.values = PyArray_DATA(array);
+        small.count = plain ? PyArray_DIM(array, 0) : 0;
+    } else if (PyList_CheckExact(input) || PyTuple_CheckExact(input)) {
+        small.count = PySequence_Fast_GET_SIZE(input);
+    }
+    if (small.count == 0 || small.count >= GA_FEW_VALUES) {
+        return NULL;
+    }
+    if (small.values) {
+        return function->run(function->operation, &small);
+    }
+    double few[STACK_VALUES];
+    double *many =
+        small.count > STACK_VALUES ? PyMem_Malloc((size_t)small.count * sizeof *many) : NULL;
+    double *values = small.count > STACK_VALUES ? many : few;
+    small.values = values;
+    const bool read = values && read_items(PySequence_Fast_ITEMS(input), small.count, values);
+    PyObject *result = read ? function->run(function->operation, &small) : NULL;
+    PyMem_Free(many);
+    return result;
+}
+
+static PyObject *call_shortcut(PyObject *object, PyObject *const *given, size_t flags,
+                               PyObject *keywords) {
+    const shortcut *self = (shortcut *)object;
+    PyObject *bound[GA_MOST_ARGUMENTS] = {NULL};
+    PyObject *use_gpu = NULL;
+    ga_call call; /* not zeroed, as most of it is the buffer for a cause */
+    call.threads = 1;
+    call.gpu = GA_GPU_NEVER;
+    call.poll = NULL;
+    if (bind(self->small, given, PyVectorcall_NARGS(flags), keywords, bound, &use_gpu) &&
+        choose_isa(use_gpu, &call.isa)) {
+        PyObject *result =
+            run_on(self->small, bound[0], (ga_small_call){.arguments = bound + 1, .call = &call});
+        if (result || PyErr_Occurred()) {
+            return result;
+        }
+    }
+    return PyObject_Vectorcall(self->function, given, flags, keywords);
+}
+
+static PyObject *new_shortcut(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    (void)keywords;
+    const char *name = NULL;
+    PyObject *function = NULL;
+    if (!PyArg_ParseTuple(arguments, "sO", &name, &function)) {
+        return NULL;
+    }
+    const ga_small_function *small = ga_find_small_function(name);
+    if (!small) {
+        return PyErr_Format(PyExc_ValueError, "there is no shortcut for %s", name);
+    }
+    shortcut *self = (shortcut *)type->tp_alloc(type, 0);
+    if (self) {
+        self->vectorcall = call_shortcut;
+        self->function = Py_NewRef(function);
+        self->small = small;
+    }
+    return (PyObject *)self;
+}
+
+static void free_shortcut(PyObject *object) {
+    Py_XDECREF(((shortcut *)object)->attributes);
+    Py_XDECREF(((shortcut *)object)->function);
+    Py_TYPE(object)->tp_free(object);
+}
+
+static PyObject *show_shortcut(PyObject *object) {
+    return PyObject_Repr(((shortcut *)object)->function);
+}
+
+/* Having __get__ is what makes help() and inspect treat it as a routine. */
+static PyObject *get_shortcut(PyObject *object, PyObject *instance, PyObject *type) {
+    (void)instance;
+    (void)type;
+    return Py_NewRef(object);
+}
+
+/* It is pickled by name, as a function is. */
+static PyObject *reduce_shortcut(PyObject *object, PyObject *unused) {
+    (void)unused;
+    return PyUnicode_FromString(((shortcut *)object)->small->name);
+}
+
+static PyMethodDef methods[] = {{"__reduce__", reduce_shortcut, METH_NOARGS, NULL},
+                                {NULL, NULL, 0, NULL}};
+static PyGetSetDef properties[] = {
+    {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, NULL, NULL},
+    {NULL, NULL, NULL, NULL, NULL}};
+
+PyTypeObject ga_shortcut_type = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "gpuaccel._core.Shortcut",
+    .tp_basicsize = sizeof(shortcut),
+    .tp_flags = Py_TPFLAGS_HAVE_VECTORCALL,
+    .tp_new = new_shortcut,
+    .tp_dealloc = free_shortcut,
+    .tp_call = PyVectorcall_Call,
+    .tp_vectorcall_offset = offsetof(shortcut, vectorcall),
+    .tp_dictoffset = offsetof(shortcut, attributes),
+    .tp_repr = show_shortcut,
+    .tp_descr_get = get_shortcut,
+    .tp_methods = methods,
+    .tp_getset = properties,
+};

@@ -1,0 +1,41 @@
+/* An EMA is linear in its state, so a line can be cut into pieces: sum up each piece from a state
+ * of 0, chain the summaries, and run each piece from its true state. The chain is in long double
+ * with an exact decay, which also keeps rounding from building up when alpha is tiny. */
+#ifndef GA_STATISTICS_EMA_H
+#define GA_STATISTICS_EMA_H
+
+#include <float.h>
+#include <math.h>
+
+#include "gpuaccel.h"
+#include "host_and_device.h"
+
+typedef struct {
+    double value;   /* the last from a state of 0; after chaining, the state before the piece */
+    int64_t finite; /* values in the piece */
+} ga_ema_piece;
+
+/* Runs a piece from `state`, and writes to `out` unless that is NULL. */
+GA_SHARED_INLINE ga_ema_piece ga_run_ema(const double *values, int64_t count, double alpha,
+                                         double state, double *out) {
+    ga_ema_piece piece = {state, 0};
+    for (int64_t k = 0; k < count; k++) {
+        const bool finite = isfinite(values[k]);
+        if (finite) {
+            const double next = alpha * values[k] + (1 - alpha) * piece.value;
+            piece.value = isfinite(next) ? next : copysign(DBL_MAX, next); /* only by rounding */
+            piece.finite++;
+        }
+        if (out) {
+            out[k] = finite ? piece.value : NAN;
+        }
+    }
+    return piece;
+}
+
+/* Turns the summaries of each line's pieces into their starting states. The last is not read. */
+void ga_chain_ema(const ga_statistic *request, ga_ema_piece *pieces, int64_t pieces_per_line);
+/* Makes each line's first result exactly its first finite value. */
+void ga_start_ema(const ga_statistic *request);
+
+#endif

@@ -1,0 +1,19 @@
+#include "wait.h"
+
+#include "os/os.h"
+
+enum { SPIN_NANOSECONDS = 500000, NAP_NANOSECONDS = 50000 };
+
+ga_error ga_wait_for_stream(cudaStream_t stream, ga_team *team, int member) {
+    const int64_t started = ga_nanoseconds();
+    while (!ga_team_should_stop(team, member)) {
+        const cudaError_t state = cudaStreamQuery(stream);
+        if (state != cudaErrorNotReady) {
+            return (ga_error)state;
+        }
+        if (ga_nanoseconds() - started > SPIN_NANOSECONDS) {
+            ga_sleep(NAP_NANOSECONDS);
+        }
+    }
+    return GA_ERROR_STOPPED;
+}

@@ -1,0 +1,13 @@
+#ifndef GA_CUDA_WAIT_H
+#define GA_CUDA_WAIT_H
+
+#include "cpu/pool.h"
+#include "errors.h"
+
+/* What a launch is sized to take at worst. */
+#define GA_LAUNCH_SECONDS 0.05
+
+/* Polls rather than blocks, so that signal handlers run meanwhile. */
+ga_error ga_wait_for_stream(cudaStream_t stream, ga_team *team, int member);
+
+#endif

@@ -1,0 +1,1 @@
+"""Deviations, quantiles, moving averages and price filters. See docs/statistics.md."""
