@@ -79,7 +79,7 @@ sanitize-shuffled: sanitized-package
 	GPUACCEL_SIM_ORDER=2 $(SANITIZED_PYTEST) --backends gpu tests/engine -k 'simulator and not one-thread'
 
 CORE_SOURCES := $(wildcard csrc/core/*.c csrc/cpu/*.c csrc/os/*.c csrc/rqa/*.c csrc/statistics/*.c) csrc/cpu/isa/portable.c
-C_TEST = $(CC) $(C_BASE) -O1 -g -Wall -Wextra -Werror $(1) $(CORE_SOURCES) tests/c/test_core.c \
+C_TEST = $(CC) $(C_BASE) -O1 -g -Wall -Wextra -Werror -Wno-psabi $(1) $(CORE_SOURCES) tests/c/test_core.c \
 	-Wl,--wrap=malloc,--wrap=calloc -pthread -lm -o $@
 
 build/test-core-address: $(C_FILES)
