@@ -6,6 +6,9 @@ from typing import Any
 
 from tqdm import tqdm
 
+# Its monitor thread would wait for ever, and block the exit, if Ctrl-C left the bar's lock held.
+tqdm.monitor_interval = 0
+
 
 class Console:
     """Shows failures and warnings as they come, and each distinct note once, at the end."""
