@@ -55,3 +55,4 @@ class Console:
 
     def _say(self, kind: str, recording: str | None, message: str) -> None:
         tqdm.write(": ".join(filter(None, (kind, recording, message))), file=sys.stderr)
+        sys.stderr.flush()
