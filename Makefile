@@ -30,7 +30,7 @@ $(BIN)/python:
 
 .venv/installed-%: $(BUILD_INPUTS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
-	touch $@
+	touch $@ $(if $(filter dev,$*),.venv/installed-test)
 
 PYTHON_INCLUDES = $(shell $(BIN)/python -c \
 	'import numpy, sysconfig; print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
@@ -54,7 +54,7 @@ format: .venv/installed-dev
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := build/sanitized
-SANITIZED_PYTEST = PYTHONPATH=$(SANITIZED)/lib ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+SANITIZED_PYTEST = PYTHONPATH=$(SANITIZED)/lib ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	$(BIN)/pytest --capture=sys -q -p no:cacheprovider
 
