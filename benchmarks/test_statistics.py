@@ -8,6 +8,7 @@ import pytest
 import gpuaccel
 
 WINDOW = 20
+ROUND_SECONDS = 0.005
 
 # By function and tool: a statement over x, or over `series` for Polars.
 CALLS = {
@@ -52,9 +53,9 @@ def names_for(size):
 
 def time_statement(timed, work, tool, statement, names):
     """In loops long enough that the timer's own cost does not count."""
-    loops = max(3, 300_000 // len(names["x"]))
     timer = timeit.Timer(statement, globals=names)
-    timed(work, tool, lambda: timer.timeit(loops), rounds=101, warm_up=True, scale=1 / loops)
+    loops = max(1, int(ROUND_SECONDS / min(timer.repeat(3, 1))))
+    timed(work, tool, lambda: timer.timeit(loops), rounds=61, warm_up=True, scale=1 / loops)
     return np.asarray(eval(statement, names)).flat[-1]
 
 
