@@ -207,40 +207,38 @@ static PyObject *rqa(PyObject *module, PyObject *arguments) {
     return outcome;
 }
 
-static PyObject *find_thresholds(PyObject *module, PyObject *arguments) {
-    (void)module;
+typedef enum { THRESHOLDS, SCALES } sought;
+
+/* Fills an array, indexed by series, m and tau, with what is found from each matrix's distances. */
+static PyObject *find(PyObject *arguments, const char *format, sought what) {
     rqa_problem problem = {0};
     ga_python_call call;
     PyObject *array = NULL;
     PyObject *outcome = NULL;
-    const bool parsed = PyArg_ParseTuple(arguments, "O&OO&:find_thresholds", parse_problem,
-                                         &problem, &array, ga_parse_call, &call);
-    double *thresholds = parsed ? writable(array, NPY_FLOAT64, AXES - 1, problem.shape) : NULL;
-    if (thresholds) {
+    const bool parsed =
+        PyArg_ParseTuple(arguments, format, parse_problem, &problem, &array, ga_parse_call, &call);
+    const npy_intp each =
+        what == SCALES ? (npy_intp)(sizeof(ga_scale) / sizeof(double)) : problem.shape[3];
+    const npy_intp shape[] = {problem.shape[0], problem.shape[1], problem.shape[2], each};
+    void *found = parsed ? writable(array, NPY_FLOAT64, AXES - 1, shape) : NULL;
+    if (found) {
         ga_begin_call(&call);
-        outcome = ga_end_call(&call, ga_find_thresholds(&problem.request, thresholds, &call.call));
+        outcome = ga_end_call(&call, what == SCALES
+                                         ? ga_find_scales(&problem.request, found, &call.call)
+                                         : ga_find_thresholds(&problem.request, found, &call.call));
     }
     PyMem_Free(problem.series);
     return outcome;
 }
 
+static PyObject *find_thresholds(PyObject *module, PyObject *arguments) {
+    (void)module;
+    return find(arguments, "O&OO&:find_thresholds", THRESHOLDS);
+}
+
 static PyObject *find_scales(PyObject *module, PyObject *arguments) {
     (void)module;
-    rqa_problem problem = {0};
-    ga_python_call call;
-    PyObject *array = NULL;
-    PyObject *outcome = NULL;
-    const bool parsed = PyArg_ParseTuple(arguments, "O&OO&:find_scales", parse_problem, &problem,
-                                         &array, ga_parse_call, &call);
-    const npy_intp shape[] = {problem.shape[0], problem.shape[1], problem.shape[2],
-                              sizeof(ga_scale) / sizeof(double)};
-    ga_scale *scales = parsed ? writable(array, NPY_FLOAT64, AXES - 1, shape) : NULL;
-    if (scales) {
-        ga_begin_call(&call);
-        outcome = ga_end_call(&call, ga_find_scales(&problem.request, scales, &call.call));
-    }
-    PyMem_Free(problem.series);
-    return outcome;
+    return find(arguments, "O&OO&:find_scales", SCALES);
 }
 
 static PyObject *measure_network(PyObject *module, PyObject *arguments) {
