@@ -1,4 +1,5 @@
-/* Shared by the files of the binding, the only code that sees Python or NumPy. */
+/* Shared by the files of the binding, the only code that sees Python or NumPy. Python may have no
+ * GIL, so whatever is static and changes after the import is atomic. */
 #ifndef GA_BINDING_BINDING_H
 #define GA_BINDING_BINDING_H
 
@@ -13,6 +14,11 @@
 #include <numpy/arrayobject.h>
 
 #include "gpuaccel.h"
+
+#if PY_VERSION_HEX < 0x030D0000 /* these Pythons always have the GIL */
+#define Py_BEGIN_CRITICAL_SECTION(object) {
+#define Py_END_CRITICAL_SECTION() }
+#endif
 
 /* A call of the C API on Python's behalf. It runs without the GIL, and takes it back only to run
  * signal handlers and to report progress. */

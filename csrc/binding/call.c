@@ -52,9 +52,11 @@ bool ga_choose_isa(PyObject *use_gpu, ga_variables set, ga_isa *isa) {
                           : use_gpu != Py_False) {
         return false;
     }
-    static ga_isa default_isa = GA_ISA_COUNT; /* looked up once; the GIL guards it */
+    static _Atomic ga_isa default_isa = GA_ISA_COUNT; /* until it is looked up */
     if (!set.isa) {
-        default_isa = default_isa == GA_ISA_COUNT ? ga_default_isa() : default_isa;
+        if (default_isa == GA_ISA_COUNT) {
+            default_isa = ga_default_isa();
+        }
         *isa = default_isa;
         return true;
     }

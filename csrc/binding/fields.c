@@ -15,10 +15,11 @@ int ga_read_fields(PyObject *named_tuple, ga_field *fields, void *target) {
         return 0;
     }
     for (ga_field *field = fields; field->name; field++) {
-        if (!field->interned) {
-            field->interned = PyUnicode_InternFromString(field->name);
+        PyObject *name = field->interned;
+        if (!name) {
+            field->interned = name = PyUnicode_InternFromString(field->name);
         }
-        PyObject *value = field->interned ? PyObject_GetAttr(named_tuple, field->interned) : NULL;
+        PyObject *value = name ? PyObject_GetAttr(named_tuple, name) : NULL;
         const int converted = value && convert(field, value, (char *)target + field->offset);
         Py_XDECREF(value);
         if (!converted) {

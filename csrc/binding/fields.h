@@ -13,8 +13,8 @@ typedef struct {
     const char *name; /* in the named tuple; NULL ends a list of fields */
     size_t offset;    /* in the struct */
     ga_converter *convert;
-    const ga_names *names; /* for an enum, in place of `convert` */
-    PyObject *interned;    /* `name` as a Python string, made on first use */
+    const ga_names *names;      /* for an enum, in place of `convert` */
+    PyObject *_Atomic interned; /* `name` as a Python string, made on first use and kept */
 } ga_field;
 
 /* The struct may point into the values afterwards. A tuple cannot change, so they live as long as

@@ -1,5 +1,7 @@
 /* The functions behind gpuaccel.linalg. Python converts the arguments, and words the errors. */
-#include "binding/binding.h"
+#include "binding/variables.h"
+
+#include <stdatomic.h>
 
 #include "matmul/plan.h"
 #include "platform/platform.h"
@@ -15,9 +17,22 @@ static const double FEW_FLOPS = 2.0 * 320 * 320 * 320;
 /* Up to this, OpenBLAS uses one thread. */
 static const double ONE_THREAD_FLOPS = 2.0 * 64 * 64 * 64;
 
-/* Guarded by the GIL. A fork hangs if OpenBLAS's threads are at work, so it waits for the products
- * that NumPy has, and meanwhile no more are handed over. */
-static long products_with_numpy, forks_waiting;
+/* A fork hangs if OpenBLAS's threads are at work, so it waits for the products that NumPy has, and
+ * meanwhile no more are handed over. Both are counted in one number, the forks in units of
+ * WAITING_FORK, so that a product cannot start just as a fork finds none. */
+static _Atomic int64_t products_and_forks;
+static const int64_t WAITING_FORK = INT64_C(1) << 32;
+
+/* Counts a product that is about to be handed over. False if a fork is waiting. */
+static bool reserve_numpy(void) {
+    int64_t seen = products_and_forks;
+    while (seen < WAITING_FORK) {
+        if (atomic_compare_exchange_weak(&products_and_forks, &seen, seen + 1)) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static bool read_matrix(PyObject *object, int type, ga_matrix *matrix) {
     PyArrayObject *array = (PyArrayObject *)object;
@@ -53,15 +68,15 @@ static bool blas_can_read(ga_matrix matrix, ga_precision precision) {
 }
 
 static bool suits_numpy(const ga_matmul_request *request) {
-    return forks_waiting == 0 && ga_matmul_flops(request) <= MOST_NUMPY_FLOPS &&
-           request->a.columns == request->b.rows && request->c.rows == request->a.rows &&
-           request->c.columns == request->b.columns && request->a.columns > 1 &&
-           blas_can_read(request->a, request->precision) &&
+    return ga_matmul_flops(request) <= MOST_NUMPY_FLOPS && request->a.columns == request->b.rows &&
+           request->c.rows == request->a.rows && request->c.columns == request->b.columns &&
+           request->a.columns > 1 && blas_can_read(request->a, request->precision) &&
            blas_can_read(request->b, request->precision) &&
            blas_can_read(request->c, request->precision);
 }
 
-/* `numpy` is np.matmul and a context in which it does not warn, since our own kernels do not. */
+/* `numpy` is np.matmul and a context in which it does not warn, since our own kernels do not. The
+ * result is None if NumPy may not have the product now. */
 static PyObject *hand_over(PyObject *numpy, PyObject *a, PyObject *b, PyObject *out) {
     if (!PyTuple_Check(numpy) || PyTuple_GET_SIZE(numpy) != 2) {
         return PyErr_Format(PyExc_TypeError, "expected a function and a context");
@@ -73,13 +88,14 @@ static PyObject *hand_over(PyObject *numpy, PyObject *a, PyObject *b, PyObject *
         return NULL;
     }
     PyObject *arguments[] = {a, b, out};
-    products_with_numpy++;
-    PyObject *product =
-        PyObject_Vectorcall(PyTuple_GET_ITEM(numpy, 0), arguments, out == Py_None ? 2 : 3, NULL);
-    products_with_numpy--;
+    const bool reserved = reserve_numpy();
+    PyObject *product = reserved ? PyObject_Vectorcall(PyTuple_GET_ITEM(numpy, 0), arguments,
+                                                       out == Py_None ? 2 : 3, NULL)
+                                 : Py_NewRef(Py_None);
+    products_and_forks -= reserved;
     PyContext_Exit(quiet);
     Py_DECREF(quiet);
-    if (product) {
+    if (reserved && product) {
         ga_count_numpy_product(ga_nanoseconds() - started);
     }
     return product;
@@ -119,7 +135,8 @@ static PyObject *multiply_here(ga_matmul_request *request, ga_python_call *call)
 static PyObject *small_matmul(PyObject *module, PyObject *const *given, Py_ssize_t count) {
     (void)module;
     enum { A, B, OUT, USE_GPU, THREADS, NUMPY, COUNT };
-    const ga_variables set = ga_read_variables();
+    ga_variable_texts texts;
+    const ga_variables set = ga_current_variables(&texts);
     ga_matmul_request request = {0};
     ga_isa isa = GA_ISA_PORTABLE;
     if (count != COUNT || !read_request(given[A], given[B], given[OUT], &request) ||
@@ -145,8 +162,8 @@ static PyObject *count_waiting_fork(PyObject *module, PyObject *argument) {
     if (!PyArg_Parse(argument, "l", &change)) {
         return NULL;
     }
-    forks_waiting += change;
-    return PyLong_FromLong(products_with_numpy);
+    const int64_t now = products_and_forks += change * WAITING_FORK;
+    return PyLong_FromLongLong(now % WAITING_FORK);
 }
 
 static PyObject *matmul(PyObject *module, PyObject *arguments) {
@@ -168,8 +185,11 @@ static PyObject *matmul(PyObject *module, PyObject *arguments) {
     }
     if (numpy != Py_None && suits_numpy(&request) && !ga_matmul_tries_gpu(&request, &call.call)) {
         PyObject *product = hand_over(numpy, a, b, out);
+        const bool declined = product == Py_None;
         Py_XDECREF(product);
-        return product ? Py_NewRef(Py_None) : NULL;
+        if (!declined) {
+            return product ? Py_NewRef(Py_None) : NULL;
+        }
     }
     ga_begin_call(&call);
     return ga_end_call(&call, ga_matmul(&request, &call.call));

@@ -1,6 +1,7 @@
 /* The module gpuaccel._core. python/gpuaccel/_core.pyi documents it. */
 #define GA_BINDING_IMPORTS_NUMPY
 #include "binding/names.h"
+#include "binding/variables.h"
 
 static PyObject *isa_supported(PyObject *module, PyObject *argument) {
     (void)module;
@@ -66,6 +67,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (PyArray_ImportNumPyAPI() < 0) {
         return NULL;
     }
+    ga_prepare_variables();
     PyObject *module = PyModule_Create(&definition);
     if (module &&
         (PyModule_AddFunctions(module, ga_device_functions) < 0 ||
@@ -82,5 +84,10 @@ PyMODINIT_FUNC PyInit__core(void) {
          PyModule_AddObjectRef(module, "CUDA_BUILT", ga_cuda_built() ? Py_True : Py_False) < 0)) {
         Py_CLEAR(module);
     }
+#ifdef Py_GIL_DISABLED
+    if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) {
+        Py_CLEAR(module);
+    }
+#endif
     return module;
 }

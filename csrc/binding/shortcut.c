@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "binding/layout.h"
+#include "binding/variables.h"
 
 typedef struct {
     PyObject ob_base;
@@ -57,16 +58,20 @@ static bool bind(const ga_small_function *small, PyObject *const *given, Py_ssiz
     return bound[0] != NULL;
 }
 
-/* Neither conversion runs Python code, so the list cannot change meanwhile. */
-static bool read_items(PyObject *const *items, Py_ssize_t count, double *values) {
+/* False unless the list or tuple still has `count` items, and each is of a kind that is read. */
+static inline bool read_items(PyObject *sequence, Py_ssize_t count, bool with_decimals,
+                              double *values) {
+    if (PySequence_Fast_GET_SIZE(sequence) != count) {
+        return false;
+    }
+    PyObject *const *items = PySequence_Fast_ITEMS(sequence);
     for (Py_ssize_t k = 0; k < count; k++) {
         PyObject *item = items[k];
         if (PyFloat_CheckExact(item)) {
             values[k] = PyFloat_AS_DOUBLE(item);
-        } else if (strcmp(Py_TYPE(item)->tp_name, "decimal.Decimal") == 0) {
+        } else if (with_decimals && strcmp(Py_TYPE(item)->tp_name, "decimal.Decimal") == 0) {
             values[k] = PyFloat_AsDouble(item);
             if (PyErr_Occurred()) {
-                PyErr_Clear();
                 return false;
             }
         } else if (!ga_plain_number(item, &values[k])) {
@@ -74,6 +79,22 @@ static bool read_items(PyObject *const *items, Py_ssize_t count, double *values)
         }
     }
     return true;
+}
+
+/* Reads a list or tuple as it is at one moment. Python lifts a list's lock whenever the thread
+ * waits, as converting a Decimal may, so those are read from a copy. */
+static bool read_sequence(PyObject *sequence, Py_ssize_t count, double *values) {
+    bool read = false;
+    Py_BEGIN_CRITICAL_SECTION(sequence);
+    read = read_items(sequence, count, false, values);
+    Py_END_CRITICAL_SECTION();
+    if (!read) {
+        PyObject *copy = PySequence_Tuple(sequence);
+        read = copy && read_items(copy, count, true, values);
+        PyErr_Clear();
+        Py_XDECREF(copy);
+    }
+    return read;
 }
 
 /* Runs the C version on `input`. NULL without an exception means that Python must take the call. */
@@ -101,8 +122,7 @@ static PyObject *run_on(const ga_small_function *function, PyObject *input, ga_s
     if (values && lines.layout) {
         ga_read_line(&lines, small.call->isa, values);
     }
-    const bool read =
-        values && (lines.layout || read_items(PySequence_Fast_ITEMS(input), small.count, values));
+    const bool read = values && (lines.layout || read_sequence(input, small.count, values));
     PyObject *result = read ? function->run(function->operation, &small) : NULL;
     PyMem_Free(many);
     return result;
@@ -113,12 +133,13 @@ static PyObject *call_shortcut(PyObject *object, PyObject *const *given, size_t 
     const shortcut *self = (shortcut *)object;
     PyObject *bound[GA_MOST_ARGUMENTS] = {NULL};
     PyObject *use_gpu = NULL;
+    ga_variable_texts texts;
     ga_call call; /* not zeroed, to save time: most of it is the fallback message's buffer */
     call.threads = 1;
     call.gpu = GA_GPU_NEVER;
     call.poll = NULL;
     if (bind(self->small, given, PyVectorcall_NARGS(flags), keywords, bound, &use_gpu) &&
-        ga_choose_isa(use_gpu, ga_read_variables(), &call.isa)) {
+        ga_choose_isa(use_gpu, ga_current_variables(&texts), &call.isa)) {
         PyObject *result =
             run_on(self->small, bound[0], (ga_small_call){.arguments = bound + 1, .call = &call});
         if (result || PyErr_Occurred()) {

@@ -3,6 +3,7 @@
 import math
 import numbers
 import reprlib
+import sys
 from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
@@ -13,6 +14,13 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 _REAL_TYPES = (numbers.Real, Decimal, np.bool_)
+
+_HAS_GIL = getattr(sys, "_is_gil_enabled", lambda: True)()
+
+
+def snapshot(value: Any) -> Any:
+    """A copy of a list where there is no GIL: NumPy fails if another thread changes its length."""
+    return value if _HAS_GIL or not isinstance(value, list) else value.copy()
 
 
 def real_array(value: Any, name: str) -> Floats:
@@ -38,6 +46,7 @@ def _aligned(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def _real_numbers(value: Any, name: str) -> NDArray[Any]:
+    value = snapshot(value)
     try:
         array = np.asarray(value)
     except ValueError as error:

@@ -38,7 +38,7 @@ thread_limit = ContextVar("thread_limit", default=MAX_THREADS)
 later_calls = ContextVar("later_calls", default=0)
 
 _chosen_threads: int | None = None
-_warned: set[str] = set()
+_warned: dict[str, object] = {}
 
 
 class CallOptions(NamedTuple):
@@ -88,8 +88,8 @@ def threads_set_in_python() -> int | None:
 
 
 def _configured_threads() -> int:
-    if _chosen_threads is not None:
-        return _chosen_threads
+    if (chosen := _chosen_threads) is not None:  # read once, as another thread may reset it
+        return chosen
     text = _variable("GPUACCEL_NUM_THREADS")
     if not text:
         return min(_core.usable_cpus(), MAX_THREADS)
@@ -159,8 +159,8 @@ def report_fallback(cause: str | None) -> None:
 
 
 def warn_once(message: str) -> None:
-    if message not in _warned:
-        _warned.add(message)
+    claim = object()  # of threads that come at once, only one's is stored
+    if _warned.setdefault(message, claim) is claim:
         logger.warning(message)
 
 

@@ -42,9 +42,10 @@ def probe(fresh: bool = False, outside: bool = False) -> Probe:
         return Probe([], reason)
     if running and not outside:
         return Probe(*_core.describe_gpus(False))
-    if fresh or _cached is None:
-        _cached = _probe_in_new_process()
-    return copy.deepcopy(_cached)
+    found = _cached  # read once, as another thread may forget it
+    if fresh or found is None:
+        found = _cached = _probe_in_new_process()
+    return copy.deepcopy(found)
 
 
 def forget() -> None:
