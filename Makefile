@@ -14,7 +14,7 @@ KERNEL_TESTS := tests/rqa tests/statistics tests/linalg
 .PHONY: sanitize sanitized-package sanitize-cpu sanitize-device sanitize-backward sanitize-shuffled
 .PHONY: c-test c-test-address c-test-thread aarch64-check avx512-check
 .PHONY: package-check cuda-12-check lowest-check
-.PHONY: wheels checked-wheels windows-check arm-check
+.PHONY: wheels checked-wheels windows-check arm-check free-threaded-check
 
 demo: .venv/installed-test
 	$(BIN)/gpuaccel demo
@@ -145,6 +145,14 @@ windows-check: checked-wheels
 
 arm-check: checked-wheels aarch64-check
 	$(CHECK_WHEELS) --versions $(CHECKED_PYTHON) --platforms aarch64 --suite --pytest='$(TESTS)'
+
+FREE_THREADED := --versions 3.14t --platforms x86_64
+FREE_THREADED_TESTS := tests/runtime tests/statistics/test_statistics_calls.py tests/linalg/test_matmul_calls.py
+
+# Two builds of wheels share their working folder, so they take turns.
+free-threaded-check: .venv/installed-dev | $(if $(filter windows-check arm-check,$(MAKECMDGOALS)),checked-wheels)
+	+$(BUILD_WHEELS) $(FREE_THREADED)
+	$(CHECK_WHEELS) $(FREE_THREADED) --suite --pytest='$(or $(TESTS),$(FREE_THREADED_TESTS))'
 
 # Other ways to install
 

@@ -50,6 +50,7 @@ def compile_extension(target: Target, image: Path | None) -> Path:
     settings = {
         "PLATFORM": target.name,
         "PYTHON_HOME": target.home,
+        "ABI": target.abi,
         "NUMPY_HEADERS": target.site / "numpy/_core/include",
         "KERNEL_IMAGE": image or "",
         "EXTENSION": extension,

@@ -3,6 +3,7 @@
 #
 #   PLATFORM       x86_64, aarch64 or windows
 #   PYTHON_HOME    an installation of that Python for that platform
+#   ABI            its tag, such as cp313, or cp314t if it is free-threaded
 #   NUMPY_HEADERS  NumPy's, for that platform
 #   SYSROOT        an old glibc to link against; not for Windows
 #   KERNEL_IMAGE   the C file that holds the GPU kernels, if there is one
@@ -18,8 +19,11 @@ COMPILER := x86_64-w64-mingw32-gcc
 # GCC does not align the stack for wide vectors on Windows (its bug 54412), so the assembler makes
 # every vector move an unaligned one. UCRT is the C runtime that Python uses.
 TARGET_FLAGS := -D_UCRT -D_WIN32_WINNT=0x0A00 -Wa,-muse-unaligned-vector-move
-PYTHON_HEADERS := -DMS_WIN64 -isystem $(PYTHON_HOME)/include
-LIBRARIES := $(wildcard $(PYTHON_HOME)/python3??.dll) \
+# There, one set of headers serves Python with the GIL and without. GCC takes the way that the latter
+# reads its thread's number for a null pointer.
+WITHOUT_GIL := $(if $(filter %t,$(ABI)),-DPy_GIL_DISABLED=1 -Wno-array-bounds)
+PYTHON_HEADERS := -DMS_WIN64 $(WITHOUT_GIL) -isystem $(PYTHON_HOME)/include
+LIBRARIES := $(PYTHON_HOME)/$(ABI:cp%=python%).dll \
 	-nodefaultlibs -Wl,--start-group -lucrt -lmingw32 -lmingwex -lgcc -lkernel32 -Wl,--end-group
 else
 COMPILER := $(ARCH)-linux-gnu-gcc

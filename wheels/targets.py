@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 WORK = Path("build/wheels").absolute()
 DIST = Path("dist")
-VERSIONS = ("3.11", "3.12", "3.13", "3.14")
+VERSIONS = ("3.11", "3.12", "3.13", "3.14", "3.13t", "3.14t")  # t: free-threaded
 GLIBC_MINOR = 28
 
 
@@ -74,8 +74,9 @@ class Target:
     def __init__(self, name: str, version: str) -> None:
         self.name, self.version, self.platform = name, version, PLATFORMS[name]
         self.is_windows = name == "windows"
+        self.is_free_threaded, self.release = version.endswith("t"), version.removesuffix("t")
         self.abi = "cp" + version.replace(".", "")
-        self.tag = f"{self.abi}-{self.abi}-{self.platform.tag}"
+        self.tag = f"{self.abi.removesuffix('t')}-{self.abi}-{self.platform.tag}"
         self.folder = WORK / name / version
         self.home = self.folder / "python"
         library = "Lib" if self.is_windows else f"lib/python{version}"
@@ -86,14 +87,22 @@ class Target:
 
     def fetch(self) -> None:
         """Python and NumPy, which hold the headers and later run the tests."""
-        packages = [f"python={self.version}", *([] if self.is_windows else ["libstdcxx"])]
-        conda_environment(self.home, "--platform", self.platform.conda_name, *packages)
-        (self.home / "DLLs/_wmi.pyd").unlink(missing_ok=True)  # optional, and it crashes Wine 8
+        self._fetch_python()
+        for module in self.home.glob("DLLs/_wmi.*"):  # optional, and it crashes Wine 8
+            module.unlink()
         self.install("numpy")
 
+    def _fetch_python(self) -> Path:
+        python = "python-freethreading" if self.is_free_threaded else "python"
+        packages = [f"{python}={self.release}", *([] if self.is_windows else ["libstdcxx"])]
+        return conda_environment(self.home, "--platform", self.platform.conda_name, *packages)
+
     def install(self, *arguments: str | Path) -> None:
-        platform = ("--python-platform", self.platform.uv_name, "--python-version", self.version)
-        uv = (sys.executable, "-m", "uv", "--quiet", "pip", "install", "--python", sys.executable)
+        model = Path(sys.executable)
+        if self.is_free_threaded:  # uv takes wheels of that kind only for a Python of that kind
+            model = Target("x86_64", self.version)._fetch_python() / "bin/python"
+        platform = ("--python-platform", self.platform.uv_name, "--python-version", self.release)
+        uv = (sys.executable, "-m", "uv", "--quiet", "pip", "install", "--python", model)
         run(*uv, "--only-binary", ":all:", "--target", self.site, *platform, *arguments)
 
     def python(self, *arguments: str | Path, **options: Any) -> str:
