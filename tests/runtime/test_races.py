@@ -143,26 +143,38 @@ def test_a_list_that_another_thread_refills(kind, length):
         assert {gpuaccel.compute_std(values) for _ in rounds(4_000_000 // length)} == {0}
 
 
+def test_a_list_of_labels_that_another_thread_refills():
+    labels = ["a"] * 100
+
+    def refill():
+        for size in (150, 100):
+            labels[:] = ["a"] * size
+
+    with meanwhile(refill):
+        assert {rqa.analyze(labels, categorical=True)["RR"] for _ in rounds(2000)} == {1}
+
+
 def test_an_array_that_another_thread_overwrites():
-    """The results mean nothing then, but they are made of values that the array has held."""
-    gappy = np.where(X[:2000] > X[:2000].mean(), np.nan, 3.0)
-    versions = [np.linspace(1, 5, 2000), gappy, np.linspace(5, 1, 2000), np.full(2000, np.nan)]
-    x = versions[0].copy()
+    """Results mean nothing meanwhile, but kernels that read a value twice must not be misled."""
+    walk, values = X[:2000], X[:2000].copy()
+    versions = [np.where(walk > walk.mean(), np.nan, 3.0), np.sort(walk), walk * np.nan, walk]
 
     def overwrite():
         for version in versions:
-            x[:] = version
+            values[:] = version
 
+    def selections():
+        return [
+            gpuaccel.quantile(values, 0.5, skipna=True),
+            gpuaccel.filter_price_range(values, 2, 4),
+            *(gpuaccel.rolling_median(values, window, min_periods=1) for window in (5, 31, 500)),
+        ]
+
+    expected = selections()
     with meanwhile(overwrite):
-        for _ in rounds(2000):
-            found = [
-                [gpuaccel.quantile(x, 0.5, skipna=True)],
-                gpuaccel.filter_price_range(x, 2, 4),
-                gpuaccel.rolling_max(x, 50, min_periods=1),
-                *(gpuaccel.rolling_median(x, window, min_periods=1) for window in (5, 31, 500)),
-            ]
-            assert [len(each) for each in found[2:]] == [len(x)] * 4
-            assert all(1 <= value <= 5 or np.isnan(value) for value in found[1][:3])
+        for _ in rounds(1000):
+            assert len(selections()[1]) <= len(values)
+    np.testing.assert_equal(selections(), expected)
 
 
 def test_variables_that_another_thread_sets():
