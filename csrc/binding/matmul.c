@@ -162,8 +162,8 @@ static PyObject *count_waiting_fork(PyObject *module, PyObject *argument) {
     if (!PyArg_Parse(argument, "l", &change)) {
         return NULL;
     }
-    const int64_t now = products_and_forks += change * WAITING_FORK;
-    return PyLong_FromLongLong(now % WAITING_FORK);
+    const int64_t both = atomic_fetch_add(&products_and_forks, change * WAITING_FORK);
+    return PyLong_FromLongLong(both % WAITING_FORK);
 }
 
 static PyObject *matmul(PyObject *module, PyObject *arguments) {
