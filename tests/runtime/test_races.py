@@ -192,6 +192,22 @@ def test_variables_that_another_thread_sets():
             assert (gpuaccel.std([1.0, 3.0]), gpuaccel.matmul(square, square)[0, 0]) == (1, 2)
 
 
+@pytest.mark.parametrize(
+    ("isa", "enters_python"),
+    [("portable", False), ("Portable", True), ("portable" + " " * 20, True)],
+)
+def test_small_calls_read_plain_variables_without_entering_python(monkeypatch, isa, enters_python):
+    """Without the GIL they look inside `os.environ`, and would only get slow if that changed."""
+    monkeypatch.setenv("GPUACCEL_ISA", isa)
+    events = set()
+    sys.setprofile(lambda frame, event, _: events.add((event, frame.f_code.co_name)))
+    try:
+        deviation = gpuaccel.std([1.0, 3.0])
+    finally:
+        sys.setprofile(None)
+    assert (deviation, ("call", "std") in events) == (1, enters_python)
+
+
 def test_a_thread_count_that_another_thread_sets(monkeypatch):
     monkeypatch.setenv("GPUACCEL_NUM_THREADS", "2")
     with meanwhile(lambda: [gpuaccel.set_num_threads(n) for n in (3, None)]):
