@@ -18,9 +18,19 @@ _REAL_TYPES = (numbers.Real, Decimal, np.bool_)
 _HAS_GIL = getattr(sys, "_is_gil_enabled", lambda: True)()
 
 
-def snapshot(value: Any) -> Any:
-    """A copy of a list where there is no GIL: NumPy fails if another thread changes its length."""
-    return value if _HAS_GIL or not isinstance(value, list) else value.copy()
+def steady_array(value: Any, dtype: type | None = None) -> NDArray[Any]:
+    """As `np.asarray`, which reads a list twice, and fails if another thread changes it between.
+
+    With the GIL that is rare, and a copy would slow a long list by half, so it is the second try.
+    """
+    if not isinstance(value, list):
+        return np.asarray(value, dtype)
+    if _HAS_GIL:
+        try:
+            return np.asarray(value, dtype)
+        except RuntimeError:
+            pass
+    return np.asarray(value.copy(), dtype)
 
 
 def real_array(value: Any, name: str) -> Floats:
@@ -46,9 +56,8 @@ def _aligned(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def _real_numbers(value: Any, name: str) -> NDArray[Any]:
-    value = snapshot(value)
     try:
-        array = np.asarray(value)
+        array = steady_array(value)
     except ValueError as error:
         raise ValueError(f"{name}: expected a regular array of numbers: {error}") from None
     mask = _mask_of(value, array)

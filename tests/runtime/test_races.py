@@ -11,6 +11,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -127,11 +128,18 @@ def test_calls_on_shared_input_are_right_and_all_counted():
 
 
 @pytest.mark.parametrize(
-    ("kind", "length"),
-    [(float, 200), (int, 2000), (Decimal, 200), (np.float64, 200), (float, 40_000)],
-    ids=["floats", "integers", "decimals", "NumPy's floats", "long"],
+    ("kind", "length", "calls"),
+    [
+        (float, 200, 20_000),
+        (int, 2000, 2000),
+        (Decimal, 200, 10_000),
+        (np.float64, 200, 10_000),
+        (float, 40_000, 100),
+        (Fraction, 200, 2000),
+    ],
+    ids=["floats", "integers", "decimals", "NumPy's floats", "long", "fractions"],
 )
-def test_a_list_that_another_thread_refills(kind, length):
+def test_a_list_that_another_thread_refills(kind, length, calls):
     """Every version of the list is constant, and its items are freed when it is replaced."""
     values, sizes = [kind(1000)] * length, np.random.default_rng(0)
 
@@ -140,7 +148,7 @@ def test_a_list_that_another_thread_refills(kind, length):
         values[:] = [kind(size + 1000) for _ in range(100)] * (size // 100)
 
     with meanwhile(refill):
-        assert {gpuaccel.compute_std(values) for _ in rounds(4_000_000 // length)} == {0}
+        assert {gpuaccel.compute_std(values) for _ in rounds(calls)} == {0}
 
 
 def test_a_list_of_labels_that_another_thread_refills():

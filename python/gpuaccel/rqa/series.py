@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuaccel._arguments import Floats, one_of, real_array, snapshot
+from gpuaccel._arguments import Floats, one_of, real_array, steady_array
 from gpuaccel.rqa.definitions import NORMALIZATIONS
 from gpuaccel.rqa.keywords import Parameters
 
@@ -117,7 +117,7 @@ def _numbered(x: Any, name: str, codes: Codes) -> Floats:
         missing = label != label or (isinstance(label, float | np.floating) and math.isinf(label))
         return math.nan if missing else codes.setdefault(label, len(codes))
 
-    labels = np.asarray(snapshot(x), dtype=object)  # or 1 and "1" would become one category
+    labels = steady_array(x, object)  # or NumPy would turn 1 and "1" into one category
     if isinstance(x, np.ma.MaskedArray):
         labels = np.where(np.ma.getmaskarray(x), math.nan, labels)
     return np.array([number(label) for label in labels.flat], np.float64).reshape(labels.shape)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpuaccel._arguments import snapshot
+from gpuaccel._arguments import steady_array
 
 Codes = NDArray[np.int64]
 Encoded = tuple[Codes, Callable[[Codes], NDArray[Any]]]
@@ -18,8 +18,7 @@ _LABELS = (str, bytes, datetime.date, datetime.timedelta, np.datetime64, np.time
 
 def encode_keys(keys: ArrayLike, count: int) -> Encoded:
     """A code for each key, and the function that gives the keys of some codes."""
-    keys = snapshot(keys)
-    array = np.asarray(keys)
+    array = steady_array(keys)
     if array.shape != (count,):
         raise ValueError(f"keys: expected one for each of {count} values, got shape {array.shape}")
     if hasattr(keys, "_mask") and np.ma.is_masked(keys):
