@@ -14,12 +14,15 @@ typedef struct {
 } ga_mutex, ga_condition;
 typedef void *ga_once;
 #define GA_ONCE_INIT NULL
+typedef unsigned ga_float_mode;
 #else
+#include <fenv.h>
 #include <pthread.h>
 typedef pthread_mutex_t ga_mutex;
 typedef pthread_cond_t ga_condition;
 typedef pthread_once_t ga_once;
 #define GA_ONCE_INIT PTHREAD_ONCE_INIT
+typedef fenv_t ga_float_mode;
 #endif
 
 void ga_run_once(ga_once *once, void (*function)(void));
@@ -37,6 +40,10 @@ void ga_wake_all(ga_condition *condition);
 /* The thread is detached, and has all signals blocked. False if it could not be started. */
 bool ga_start_thread(void *(*body)(void *));
 void ga_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+/* Makes this thread round to nearest and keep subnormal numbers. Returns the mode that it had. */
+ga_float_mode ga_use_default_float_mode(void);
+void ga_restore_float_mode(const ga_float_mode *mode);
 
 int64_t ga_nanoseconds(void);
 void ga_sleep(int64_t nanoseconds);

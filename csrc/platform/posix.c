@@ -78,6 +78,17 @@ void ga_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(
     pthread_atfork(before, in_parent, in_child);
 }
 
+ga_float_mode ga_use_default_float_mode(void) {
+    fenv_t earlier;
+    fegetenv(&earlier);
+    fesetenv(FE_DFL_ENV);
+    return earlier;
+}
+
+void ga_restore_float_mode(const ga_float_mode *mode) {
+    fesetenv(mode);
+}
+
 int64_t ga_nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

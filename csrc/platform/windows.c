@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xmmintrin.h>
 
 #include "gpuaccel.h"
 
@@ -85,6 +86,17 @@ void ga_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(
     (void)before; /* Windows has no fork */
     (void)in_parent;
     (void)in_child;
+}
+
+/* MinGW's fesetenv sets only the x87 unit, which the kernels do not use. */
+ga_float_mode ga_use_default_float_mode(void) {
+    const unsigned earlier = _mm_getcsr();
+    _mm_setcsr(_MM_MASK_MASK | _MM_ROUND_NEAREST);
+    return earlier;
+}
+
+void ga_restore_float_mode(const ga_float_mode *mode) {
+    _mm_setcsr(*mode);
 }
 
 int64_t ga_nanoseconds(void) {
