@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from celery.utils.log import get_task_logger
+from celery.worker.consumer import Consumer
 
 from gpuaccel import _system
 from gpuaccel._storage import atomic
@@ -25,8 +26,20 @@ from gpuaccel.apps.sweep.plan import Kept
 from gpuaccel.recordings.errors import StudyError
 
 HEARTBEAT_SECONDS = 1.0
+_POLL_SECONDS = 0.02
 
 logger = get_task_logger(__name__)
+
+
+class _PromptConsumer(Consumer):
+    """Without an event loop, as on Windows, Celery looks for the next order only every 2 s."""
+
+    def connect(self) -> Any:
+        connection: Any = super().connect()
+        if self.hub is None:
+            drain_events = connection.drain_events
+            connection.drain_events = lambda **_: drain_events(timeout=_POLL_SECONDS)
+        return connection
 
 
 def run_worker(broker: Broker, processes: int) -> None:
@@ -47,6 +60,7 @@ def run_worker(broker: Broker, processes: int) -> None:
             logger.warning("%s", error, exc_info=is_bug)
             tell("failed", cause=str(error) or type(error).__name__)
 
+    broker.app.conf.worker_consumer = _PromptConsumer
     # Not the solo pool, since a worker must answer pings while it computes.
     options = [f"--pool={_system.CELERY_POOL}", f"--concurrency={processes}", f"--hostname={name}"]
     broker.app.worker_main(
