@@ -15,7 +15,7 @@ def replacing(path: Path, temporary: Path | None = None, sync: bool = True) -> I
     """A file that takes the place of `path` if the block ends well. `sync` outlasts a power cut."""
     temporary = temporary or path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
-        with _system.create(temporary) as file:
+        with temporary.open("wb") as file:
             yield file
             if sync:
                 file.flush()
@@ -27,3 +27,9 @@ def replacing(path: Path, temporary: Path | None = None, sync: bool = True) -> I
         with contextlib.suppress(OSError):
             temporary.unlink()
         raise
+
+
+def read(path: Path) -> bytes:
+    """All of a file that another thread or process may be replacing."""
+    with _system.open_to_read(path) as file:
+        return file.read()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SESSIONS_END_WITH_US = False  # whether the system ends what `start_session` starts, if we die
 LOCKED_BYTES = 0  # at the start of a lock file, which nobody can read or write while it is held
 CELERY_POOL = "prefork"
+UTF_8_OUTPUT: Mapping[str, str] = {}  # variables that make Python print UTF-8 into a file
 
 _CGROUPS = Path("/sys/fs/cgroup")
 
@@ -79,8 +80,13 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
-def check_names(folder: Path) -> None:
+def check_names(path: Path) -> None:
     """Refuse a path with a name that the system reserves. Here there are none."""
+
+
+def hidden_cause(error: OSError) -> str | None:
+    """What is wrong, where the system's own words for it would mislead."""
+    return None
 
 
 def make_folder(folder: Path) -> None:
@@ -88,13 +94,9 @@ def make_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
 
-def create(file: Path) -> BinaryIO:
-    return file.open("wb")
-
-
-def read(file: Path) -> bytes:
-    """All of a file that another thread or process may be replacing."""
-    return file.read_bytes()
+def open_to_read(file: Path) -> BinaryIO:
+    """For a file that another thread or process may be replacing."""
+    return file.open("rb")
 
 
 def replace(source: Path, target: Path) -> None:
@@ -189,6 +191,12 @@ def stop_signals() -> list[signal.Signals]:
     """The signals that ask this process to end, less those that it ignores, as under nohup."""
     asking = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
     return [number for number in asking if signal.getsignal(number) not in (signal.SIG_IGN, None)]
+
+
+def describe_ending(exit_status: int) -> str:
+    if exit_status < 0:
+        return f"signal {-exit_status}, {signal.strsignal(-exit_status)}"
+    return f"exit status {exit_status}"
 
 
 def was_killed(exit_status: int) -> bool:

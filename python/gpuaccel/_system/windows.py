@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
@@ -22,11 +22,13 @@ if TYPE_CHECKING:
 SESSIONS_END_WITH_US = True
 LOCKED_BYTES = 1
 CELERY_POOL = "threads"  # Celery's pool of processes does not work without fork
+UTF_8_OUTPUT: Mapping[str, str] = {"PYTHONIOENCODING": "utf-8:backslashreplace"}
 
 _LONGEST_PATH = 259  # unless long paths have been turned on
 _LONGEST_FOLDER = 247
-_ACCESS_DENIED, _SHARING_VIOLATION = 5, 32
+_ACCESS_DENIED, _SHARING_VIOLATION, _NAME_TOO_LONG = 5, 32, 206
 _NO_MEMORY_STATUSES = (0xC0000017, 0xC000012D)  # STATUS_NO_MEMORY, STATUS_COMMITMENT_LIMIT
+_FIRST_ERROR_STATUS = 0xC0000000
 _CREATE_SUSPENDED = 4
 _RETRY_SECONDS = (
     0.002,
@@ -39,7 +41,8 @@ _RETRY_SECONDS = (
     0.29,
     0.37,
 )
-_DEVICES = {"CON", "PRN", "AUX", "NUL", *(f"{a}{n}" for a in ("COM", "LPT") for n in range(1, 10))}
+_PORTS = {kind + digit for kind in ("COM", "LPT") for digit in "123456789¹²³"}
+_DEVICES = {"CON", "CONIN$", "CONOUT$", "PRN", "AUX", "NUL", *_PORTS}
 
 _Result = TypeVar("_Result")
 
@@ -63,33 +66,42 @@ def sync_folder(folder: Path) -> None:
     """Windows has no such call. NTFS keeps a journal of renames."""
 
 
-def check_names(folder: Path) -> None:
-    for name in folder.relative_to(folder.anchor).parts:
+def check_names(path: Path) -> None:
+    for name in path.relative_to(path.anchor).parts:
         if name.partition(".")[0].rstrip().upper() in _DEVICES:
-            raise OSError(0, f"Windows keeps the name {name} for a device", str(folder))
+            raise OSError(0, f"Windows keeps the name {name} for a device", str(path))
         if forbidden := sorted(set(name) & set('<>:"|?*')):
-            raise OSError(0, f"Windows allows no {forbidden[0]} in a name", str(folder))
+            raise OSError(0, f"Windows allows no {forbidden[0]} in a name", str(path))
+        if name.endswith(" "):
+            raise OSError(0, "Windows allows no space at the end of a name", str(path))
+
+
+def hidden_cause(error: OSError) -> str | None:
+    """Windows reports a path that is too long as one that does not exist."""
+    if not isinstance(error, FileNotFoundError):
+        return None
+    longest = _LONGEST_FOLDER if error.winerror == _NAME_TOO_LONG else _LONGEST_PATH
+    paths = [Path(name) for name in (error.filename, error.filename2) if name]
+    if (length := max((len(str(path.absolute())) for path in paths), default=0)) <= longest:
+        return None
+    return (
+        f"the path has {length} characters, and Windows allows {longest}; "
+        "use a shorter folder, or turn on LongPathsEnabled"
+    )
 
 
 def make_folder(folder: Path) -> None:
     check_names(folder)
-    with _blaming_length(folder, _LONGEST_FOLDER):
-        folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
 
 
-def create(file: Path) -> BinaryIO:
-    with _blaming_length(file, _LONGEST_PATH):
-        return file.open("wb")
-
-
-def read(file: Path) -> bytes:
+def open_to_read(file: Path) -> BinaryIO:
     """A file cannot be opened in the moment that it is being renamed."""
-    return _retried(file.read_bytes)
+    return _retried(lambda: file.open("rb"))
 
 
 def replace(source: Path, target: Path) -> None:
-    with _blaming_length(target, _LONGEST_PATH):
-        _once_closed(lambda: source.replace(target), target if target.exists() else source)
+    _once_closed(lambda: source.replace(target), target if target.exists() else source)
 
 
 def remove(file: Path) -> None:
@@ -117,21 +129,6 @@ def _once_closed(change: Callable[[], object], file: Path) -> None:
             else "it is read-only"
         )
         raise PermissionError(error.errno, cause, str(file)) from None
-
-
-@contextlib.contextmanager
-def _blaming_length(path: Path, longest: int) -> Iterator[None]:
-    """Windows reports a path that is too long as one that does not exist."""
-    try:
-        yield
-    except FileNotFoundError as error:
-        if (length := len(str(path.absolute()))) <= longest:
-            raise
-        cause = (
-            f"the path has {length} characters, and Windows allows {longest}; "
-            "use a shorter folder, or turn on LongPathsEnabled"
-        )
-        raise OSError(error.errno, cause, str(path)) from None
 
 
 def prepare_output() -> None:
@@ -210,6 +207,13 @@ def prints_to(pid: int, file: Path) -> bool:
 def stop_signals() -> list[signal.Signals]:
     asking = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
     return [number for number in asking if signal.getsignal(number) not in (signal.SIG_IGN, None)]
+
+
+def describe_ending(exit_status: int) -> str:
+    """A crash's code is known by its hexadecimal digits. Signals come from runs on Linux."""
+    if exit_status >= _FIRST_ERROR_STATUS:
+        return f"exit status 0x{exit_status:X}"
+    return f"signal {-exit_status}" if exit_status < 0 else f"exit status {exit_status}"
 
 
 def was_killed(exit_status: int) -> bool:

@@ -1,5 +1,7 @@
 """The errors that a user can put right."""
 
+from gpuaccel import _system
+
 
 class StudyError(ValueError):
     """A problem that the user can put right. The message says what it is and where."""
@@ -19,4 +21,6 @@ class FolderBusyError(StudyError):
 
 def cause_of(error: Exception) -> str:
     """An error's message, without the number and path that an OSError adds."""
-    return error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    if not isinstance(error, OSError):
+        return str(error)
+    return _system.hidden_cause(error) or error.strerror or str(error)

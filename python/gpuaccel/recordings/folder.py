@@ -56,10 +56,10 @@ def survey_files(
     passed_over: dict[str, str] = {}
 
     def visit(path: Path, name: str, ancestors: frozenset[str]) -> None:
-        real = os.path.realpath(path)
-        if real in skipped or real in ancestors:  # a link may lead back up
-            return
         try:
+            real = os.path.realpath(path)  # this too can fail, on Windows
+            if real in skipped or real in ancestors:  # a link may lead back up
+                return
             if not path.is_dir():
                 if reason := _why_not_to_read(path):
                     passed_over[name] = reason
@@ -68,7 +68,8 @@ def survey_files(
             elif ancestors and (path / "manifest.json").is_file() and (path / "rqa").is_dir():
                 passed_over[name] = "a result folder of gpuaccel"
             else:
-                for child in sorted(path.iterdir()):
+                # By name, as paths sort without regard to case on Windows alone.
+                for child in sorted(path.iterdir(), key=lambda child: child.name):
                     if not child.name.startswith(_LITTER):
                         below = f"{name}/{_printable(child.name)}".lstrip("/")
                         visit(child, below, ancestors | {real})

@@ -1,5 +1,7 @@
 """The `gpuaccel` command. Results go to standard output; all else goes to standard error."""
 
+from typing import Any
+
 import click
 
 import gpuaccel
@@ -18,7 +20,15 @@ from gpuaccel.apps.cli.train import train
 from gpuaccel.apps.cli.worker import worker
 
 
+class _Commands(click.Group):
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        """On Windows, Click would expand *, ~ and $NAME in every argument, even a quoted one."""
+        keywords["windows_expand_args"] = False
+        return super().main(*arguments, **keywords)
+
+
 @click.group(
+    cls=_Commands,
     commands=[
         *(inspect, analyze, suggest, sweep, report, export, train),
         *(serve, worker, folds, info, demo),

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from gpuaccel import rqa
+from gpuaccel import _system, rqa
 from gpuaccel._arguments import Floats
 from gpuaccel.apps.cli import options
 from gpuaccel.apps.results.entry import Analysed, Facts
@@ -140,6 +140,7 @@ def _save_plots(path: Path, samples: Floats, grid: Grid, settings: FolderSetting
         keywords = {"norm": view.norm, **settings.rqa_keywords(), **_parameters(grid)}
         rqa.plot(samples[:, view.channels], ax=ax, **keywords)
         ax.set_title(view.suffix)
+    _system.check_names(path)
     with naming(path):
         figure.savefig(path)
 

@@ -28,6 +28,7 @@ _REAP_SECONDS = 1.0  # for the exit status of a process that has been ended
 def fold_environment(users: Mapping[str, str], threads: int, gpu: Gpu | None) -> dict[str, str]:
     # Python holds back output to a file, and `tail -f` would show nothing.
     defaults = dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"PYTHONUNBUFFERED": "1"}
+    defaults.update(_system.UTF_8_OUTPUT)
     unset = {name: value for name, value in defaults.items() if not users.get(name)}
     return {**users, **unset, **(gpu.environment() if gpu else {})}
 

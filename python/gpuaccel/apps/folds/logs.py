@@ -14,7 +14,7 @@ _LONGEST_LINE = 1000
 _OUT_OF_MEMORY = re.compile(
     r"out[ _]?of[ _]?memory|MemoryError|OOM when allocating|RESOURCE_?EXHAUSTED|ALLOC_FAILED"
     r"|cudaErrorMemoryAllocation|bad_alloc|can(?:not|'t) allocate (?:memory|vector)"
-    r"|killed by signal: Killed",
+    r"|killed by signal: Killed|not enough memory|bad allocation|paging file is too small",
     re.IGNORECASE,
 )
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")

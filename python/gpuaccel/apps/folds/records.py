@@ -1,8 +1,9 @@
 """What is known of each fold and of a run, as the state file and `summary.json` hold it."""
 
-import signal
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
+
+from gpuaccel import _system
 
 FORMAT_VERSION = 2
 READABLE_VERSIONS = (1, 2)  # version 1 lacks `timed_out`
@@ -57,9 +58,7 @@ class Fold:
             return "reached the time limit"
         if self.exit_status is None:
             return "could not start"
-        ending = f"exit status {self.exit_status}"
-        if self.exit_status < 0:
-            ending = f"signal {-self.exit_status}, {signal.strsignal(-self.exit_status)}"
+        ending = _system.describe_ending(self.exit_status)
         return f"out of memory, {ending}" if self.out_of_memory else ending
 
 
@@ -85,7 +84,9 @@ class Summary:
 
         Examples
         --------
-        >>> gpuaccel.folds.run(["true", "{fold}"], folds=2, results="runs").having("succeeded")
+        >>> import sys
+        >>> command = [sys.executable, "-c", "print({fold})"]
+        >>> gpuaccel.folds.run(command, folds=2, results="runs").having("succeeded")
         [0, 1]
         """
         return [number for number in self.chosen if self.folds[number].status == status]
@@ -108,7 +109,8 @@ class Summary:
 
         Examples
         --------
-        >>> gpuaccel.folds.run(["true"], folds=1, results="runs").as_json()["ok"]
+        >>> import sys
+        >>> gpuaccel.folds.run([sys.executable, "-V"], folds=1, results="runs").as_json()["ok"]
         True
         """
         return {

@@ -72,7 +72,9 @@ def run(
 
     Examples
     --------
-    >>> summary = gpuaccel.folds.run(["test", "{fold}", "!=", "1"], folds=3, results="runs")
+    >>> import sys
+    >>> command = [sys.executable, "-c", "assert {fold} != 1"]
+    >>> summary = gpuaccel.folds.run(command, folds=3, results="runs")
     >>> summary.failed, summary.folds[1].cause
     ([1], 'exit status 1')
     """

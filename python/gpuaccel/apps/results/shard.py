@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from gpuaccel import _system
 from gpuaccel.apps.results.entry import (
     ROLES,
     Analysed,
@@ -159,7 +160,7 @@ def write(file: BinaryIO, footer: Footer, columns: Columns) -> None:
 def read_footer(path: Path) -> Footer | None:
     """None if the shard is absent or damaged."""
     try:
-        with path.open("rb") as file:
+        with _system.open_to_read(path) as file:
             return msgspec.json.decode(pq.read_metadata(file).metadata[_FOOTER_KEY], type=Footer)
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException, msgspec.MsgspecError):
         return None
@@ -168,7 +169,7 @@ def read_footer(path: Path) -> Footer | None:
 def read_columns(path: Path, names: Sequence[str]) -> Columns | None:
     """None if the shard is absent or damaged."""
     try:
-        with path.open("rb") as file:
+        with _system.open_to_read(path) as file:
             shard = pq.ParquetFile(file, page_checksum_verification=True)
             table = shard.read(list(names), use_threads=False)
         return {name: table[name].to_numpy() for name in names}

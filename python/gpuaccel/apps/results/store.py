@@ -47,7 +47,7 @@ class Store:
     def read_manifest(self) -> Manifest | None:
         """None for a new folder. A lost or damaged manifest is rebuilt, but not written."""
         try:
-            return Manifest.decode(self._manifest.read_bytes())
+            return Manifest.decode(atomic.read(self._manifest))
         except FileNotFoundError:
             if not self.shard_paths():
                 return None

@@ -11,6 +11,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
+from gpuaccel import _system
 from gpuaccel.apps.results.labels import label_recordings
 from gpuaccel.apps.results.labels_file import LabelsFile
 from gpuaccel.apps.results.manifest import Manifest
@@ -61,9 +62,8 @@ class HeadStart:
         return self._scratch.table.exists() and read_footer(path) == assignment.footer
 
     def hand_over(self, assignment: Assignment) -> None:
-        self._scratch.shard_path(assignment.recording).replace(
-            self._store.shard_path(assignment.recording)
-        )
+        made = self._scratch.shard_path(assignment.recording)
+        _system.replace(made, self._store.shard_path(assignment.recording))
 
     def _make(self, items: dict[str, Item]) -> None:
         (channels,) = {len(item.facts.columns) for item in items.values()}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gpuaccel import _system
 from gpuaccel._arguments import Floats
 from gpuaccel.recordings.errors import StudyError
 
@@ -16,11 +17,11 @@ _MARK = ".synthetic"
 
 
 def write_study(folder: Path) -> int:
-    """Write the same recordings every time, and return how many."""
+    """Write the same bytes every time and on every system, and return how many."""
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARK).exists():
         raise StudyError(f"{folder} already holds other files; give --out a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _MARK).write_text("These recordings are synthetic. `gpuaccel demo` wrote them.\n")
+    _system.make_folder(folder)
+    (folder / _MARK).write_bytes(b"These recordings are synthetic. `gpuaccel demo` wrote them.\n")
     random = np.random.default_rng(0)
     # Each group gets the same lengths, so that only the gaze tells them apart.
     lengths = random.integers(180, 260, size=(SUBJECTS_PER_GROUP, TASKS))
@@ -31,7 +32,7 @@ def write_study(folder: Path) -> int:
             own_fixation = mean_fixation * random.uniform(0.75, 1.25)
             for task in range(1, TASKS + 1):
                 text = _as_csv(_gaze(random, own_fixation, lengths[number - 1, task - 1]))
-                (subject / f"{subject.name}q{task}_synthetic.csv").write_text(text)
+                (subject / f"{subject.name}q{task}_synthetic.csv").write_bytes(text.encode())
     return len(MEAN_FIXATION_SAMPLES) * SUBJECTS_PER_GROUP * TASKS
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gpuaccel import _system
 from gpuaccel._arguments import Floats
 from gpuaccel._storage import atomic
 from gpuaccel.apps.compare.columns import Integers
@@ -58,7 +59,7 @@ def provided(
         yield
     finally:
         for name in (_MEANS, _DESIGN):
-            (folder / name).unlink(missing_ok=True)
+            _system.remove(folder / name)
 
 
 def _write_means(path: Path, design: Design, cohort: Cohort) -> None:

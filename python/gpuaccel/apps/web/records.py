@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from gpuaccel import _runtime, _system
+from gpuaccel import _runtime
 from gpuaccel._storage import versioned
-from gpuaccel._storage.atomic import replacing
+from gpuaccel._storage.atomic import read, replacing
 from gpuaccel.recordings.errors import StudyError
 
 FORMAT_VERSION = 1
@@ -137,7 +137,7 @@ class Records:
 
     def _decode(self, path: Path) -> Job | None:
         try:
-            data = _system.read(path)
+            data = read(path)
         except FileNotFoundError:
             return None
         with contextlib.suppress(versioned.FormatError):

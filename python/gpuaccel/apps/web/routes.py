@@ -1,6 +1,7 @@
 """The HTTP side: the API and the page. See docs/server.md."""
 
 import dataclasses
+import io
 import itertools
 import json
 import threading
@@ -28,6 +29,7 @@ from werkzeug.exceptions import (
     Unauthorized,
 )
 
+from gpuaccel._storage import atomic
 from gpuaccel.apps.results.preparation_options import PreparationOptions
 from gpuaccel.apps.web import estimate
 from gpuaccel.apps.web.batch import Batch, FieldError
@@ -115,7 +117,8 @@ def _add_page(blueprint: Blueprint, jobs: JobQueue, path: str) -> None:
     def report() -> Response:
         if not jobs.study.report.is_file():
             raise NotFound("there is no report yet; run a job")
-        response = send_file(jobs.study.report)
+        # From memory: on Windows, a file that a slow client kept open could not be replaced.
+        response = send_file(io.BytesIO(atomic.read(jobs.study.report)), "text/html")
         response.headers["Content-Security-Policy"] = _REPORT_POLICY
         return response
 

@@ -31,6 +31,7 @@ from gpuaccel.apps.web.study import Study
 THREADS = MOST_HELD_REQUESTS + 16  # so that some are always free for short requests
 MOST_CONNECTIONS = 500
 
+_BYTES_PER_READ = 2**18  # Waitress polls every connection between two reads
 _MOST_BYTES_DISCARDED = 2**34  # of a body that is too large; beyond this the connection is closed
 
 
@@ -80,6 +81,7 @@ def serve(
         sockets=[listening],
         threads=THREADS,
         connection_limit=MOST_CONNECTIONS,
+        recv_bytes=_BYTES_PER_READ,
         max_request_body_size=_MOST_BYTES_DISCARDED,
     )
     server.channel_class = _Channel

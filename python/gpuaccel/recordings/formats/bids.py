@@ -40,7 +40,8 @@ def sidecars(path: Path) -> list[Path]:
     is_root = [(folder / "dataset_description.json").exists() for folder in folders]
     found = []
     for folder in reversed(folders[: is_root.index(True) + 1 if any(is_root) else 1]):
-        for file in sorted(folder.glob(f"*{words[-1]}.json"), key=lambda file: len(file.name)):
+        files = folder.glob(f"*{words[-1]}.json")
+        for file in sorted(files, key=lambda file: (len(file.name), file.name)):
             if set(file.stem.split("_")) <= set(words):
                 found.append(file)
     return found
