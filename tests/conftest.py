@@ -9,16 +9,9 @@ from support import WINDOWS, Counts
 
 collect_ignore = []
 if WINDOWS:
-    import _winapi
-
-    vars(_winapi).pop("CopyFile2", None)  # Wine 8 lacks it, and shutil can do without
     collect_ignore += [
-        "project",  # about the sources and the build
-        "device",  # needs the simulator, or fork
-        "apps/prices",  # needs Redis
-        "apps/sweep/test_workers.py",
         "apps/web/test_page.py",  # needs a browser
-        "apps/folds",  # its folds are shell scripts; windows/ has the runner's tests
+        "apps/folds/test_fold_endings.py",  # Unix's signals and sessions; see windows/
     ]
 else:
     collect_ignore.append("windows")

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -19,9 +20,14 @@ DATA = ROOT / "tests" / "data"
 COMMAND = [sys.executable, "-m", "gpuaccel"]
 
 WINDOWS = sys.platform == "win32"
-posix_only = pytest.mark.skipif(
-    WINDOWS, reason="needs fork, a shell, or the files or signals of Unix"
-)
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(WINDOWS, reason=reason)
+
+
+needs_fork = not_on_windows("Windows has no fork")
+needs_links = not_on_windows("Wine makes no symbolic links")
 
 
 class Counts(NamedTuple):
@@ -95,6 +101,11 @@ def assert_interruptible(endless_call, after=0.05):
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
         gc.enable()
+
+
+def words_of(command_line):
+    """As this system's shell would split it. On Windows a backslash escapes nothing."""
+    return shlex.split(command_line.replace("\\", "\\\\") if WINDOWS else command_line)
 
 
 def run_python(code, **environment):

@@ -8,26 +8,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+from wheels import wine
 from wheels.targets import PLATFORMS, VERSIONS, Target, run, stop_wine
 
 TEST_TOOLS = ("pytest", "hypothesis", "openpyxl", "statsmodels")
 STUDY = Path(os.environ.get("GPUACCEL_STUDY", "../shared/data/study")).absolute()
 
-# Emulation is slow, so these take what depends on the compiler or the system.
-_KERNELS = ["tests/rqa/test_known_values.py", "tests/rqa/test_blocks.py"]
+_RQA_KERNELS = ["tests/rqa/test_known_values.py", "tests/rqa/test_blocks.py"]
 SUITES = {
-    "windows": [
-        "tests/windows",
-        *_KERNELS,
-        "tests/statistics/test_statistics.py",
-        "tests/linalg/test_matmul.py",
-        "tests/runtime",
-        "tests/apps/results/test_formats.py",
-        "tests/apps/web/test_jobs.py",
-        "-k=not one-thread and not portable and not avx512",
-    ],
-    "aarch64": [*_KERNELS, "-k=neon and not one-thread and not more_cells"],
-    "x86_64": _KERNELS,
+    "windows": ["tests"],
+    "aarch64": [*_RQA_KERNELS, "-k=neon and not one-thread and not more_cells"],
+    "x86_64": _RQA_KERNELS,
 }
 
 
@@ -45,10 +36,15 @@ def check_library(target: Target, expected_digest: str) -> None:
 
 
 def run_tests(target: Target, flags: list[str]) -> None:
-    extras = "[celery,ml,web]" if target.is_windows else ""
-    target.install(f"{wheel_of(target)}{extras}", *TEST_TOOLS)
-    pytest = "-X utf8 -m pytest -q --tb=short --durations=5 -p no:cacheprovider --backends cpu"
-    target.python(*pytest.split(), *(flags or SUITES[target.name]))
+    pytest = "-m pytest -q -rfE --tb=short --durations=5 -p no:cacheprovider --backends cpu"
+    arguments = [*pytest.split(), *(flags or SUITES[target.name])]
+    if target.is_windows:
+        target.install(f"{wheel_of(target)}[test]")
+        with wine.redis_server():
+            target.python(*arguments)
+    else:
+        target.install(wheel_of(target), *TEST_TOOLS)
+        target.python(*arguments)
 
 
 def check_moved_folders(windows: Target) -> None:
@@ -109,6 +105,8 @@ def main() -> None:
         for name in options.platforms:
             for version in options.versions:
                 target = Target(name, version)
+                if target.is_windows:
+                    wine.prepare(target)
                 check_library(target, digest)
                 if options.suite:
                     run_tests(target, options.pytest)

@@ -94,13 +94,20 @@ def test_deep_recursion_writes_its_long_sums_out(backend, levels):
     assert_equal(strassen_matmul(a, np.asfortranarray(b), levels=levels), expected)
 
 
+def error_of(product, a, b):
+    """The operands' leading 20 bits multiply exactly, and the rest is too small to round badly."""
+    a, b = a.astype(float), b.astype(float)
+    lead_a, lead_b = (np.round(x * 2**17) / 2**17 for x in (a, b))
+    return abs(product - lead_a @ lead_b - (lead_a @ (b - lead_b) + (a - lead_a) @ b))
+
+
 @both_precisions
 @pytest.mark.parametrize("levels", [0, 1, 2, 3])
 def test_within_the_textbook_bounds(backend, dtype, levels):
     """Higham, Accuracy and Stability of Numerical Algorithms: (3.13) and Theorem 23.2."""
     n = 24 if backend == "simulator" else 160
     a, b = np.random.default_rng(0).normal(size=(2, n, n)).astype(dtype)
-    error = abs(strassen_matmul(a, b, levels=levels) - a.astype(np.longdouble) @ b)
+    error = error_of(strassen_matmul(a, b, levels=levels), a, b)
     unit, leaf = np.finfo(dtype).eps / 2, n >> levels
     if levels == 0:
         assert (error <= n * unit * (abs(a) @ abs(b))).all()

@@ -8,6 +8,7 @@ worked example, the blocks share their variables and files, and `sh` blocks are 
 import contextlib
 import doctest
 import io
+import os
 import re
 import shlex
 from typing import NamedTuple
@@ -66,7 +67,7 @@ def check_commands(example):
     results = [CliRunner().invoke(main, words[1:]) for words in commands]
     assert all(result.exit_code == 0 for result in results), [result.output for result in results]
     if example.output is not None:
-        assert_printed(example, "".join(result.stdout for result in results))
+        assert_printed(example, "".join(result.stdout for result in results).replace(os.sep, "/"))
 
 
 EXAMPLES = {

@@ -2,7 +2,7 @@ import runpy
 
 import pytest
 
-from support import ROOT
+from support import ROOT, not_on_windows
 
 SETUP = runpy.run_path(str(ROOT / "setup_cuda.py"))
 
@@ -25,6 +25,7 @@ def test_a_bad_variable_stops_the_build(monkeypatch, name, function):
         SETUP[function]()
 
 
+@not_on_windows("the kernels are compiled on Linux, and this stand-in is a shell script")
 def test_the_reason_for_a_build_without_cuda(monkeypatch, tmp_path):
     monkeypatch.setenv("GPUACCEL_CUDA", "auto")
     monkeypatch.setenv("CUDA_HOME", str(tmp_path))

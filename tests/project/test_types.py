@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import gpuaccel
+from support import not_on_windows
 
 PACKAGES = Path(gpuaccel.__file__).parents[1]
 
@@ -87,6 +88,7 @@ def test_mypy_reports_the_mistakes_and_nothing_else(project):
     assert set(map(int, lines)) == WRONG, printed
 
 
+@not_on_windows("Node.js does not start under Wine 8")
 def test_pyright_reports_the_mistakes_and_nothing_else(project):
     (project / "pyrightconfig.json").write_text(json.dumps({"extraPaths": [str(PACKAGES)]}))
     printed = run(project, "pyright", "--outputjson", "--pythonpath", sys.executable)

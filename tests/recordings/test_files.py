@@ -190,3 +190,9 @@ def test_a_folder_of_raw_exports(tmp_path):
         (tmp_path / name).touch()
     files, passed_over = recordings.survey_files(tmp_path)
     assert (sorted(files), sorted(passed_over)) == (sorted(to_read), sorted(others))
+
+
+def test_a_folder_is_listed_in_the_same_order_on_every_system(tmp_path):
+    for name in ("a.csv", "B.csv", "_.csv"):
+        (tmp_path / name).touch()
+    assert list(recordings.survey_files(tmp_path)[0]) == ["B.csv", "_.csv", "a.csv"]

@@ -5,7 +5,7 @@ import pytest
 
 import gpuaccel
 from gpuaccel import device, rqa
-from support import assert_interruptible, posix_only, run_python, whole_matrices
+from support import assert_interruptible, needs_fork, run_python, whole_matrices
 
 WIDE = np.broadcast_to(1.0, (500, 50_000_000))
 
@@ -55,7 +55,7 @@ def test_a_signal_handler_ends_a_long_call(name):
         "gpuaccel.rqa.surrogates(x, count=12)",
     ],
 )
-@posix_only
+@needs_fork
 def test_a_child_forked_inside_a_call_gets_an_error_rather_than_a_hang(call):
     code = f"""
 import os, signal, sys, numpy, gpuaccel
@@ -80,7 +80,7 @@ except RuntimeError as error:
     assert "forked inside this call" in run_python(code, GPUACCEL_NUM_THREADS="2")
 
 
-@posix_only
+@needs_fork
 def test_a_fork_while_another_thread_has_handed_a_product_to_numpy():
     code = """
 import os, signal, threading, numpy, gpuaccel

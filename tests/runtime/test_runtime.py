@@ -4,6 +4,7 @@ import ctypes
 import json
 import platform
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 
 import gpuaccel
 from gpuaccel import device, rqa
-from support import known_walk, posix_only, run_python
+from support import WINDOWS, known_walk, needs_fork, run_python
 
 X = known_walk()
 
@@ -24,16 +25,15 @@ def _on_the_cpu(_default_settings, monkeypatch):
         monkeypatch.setenv("PSTA_USE_GPU", "false")
 
 
-@posix_only
 def test_import_is_light():
     code = """
-import json, os, sys, numpy
-modules, threads = set(sys.modules), os.listdir("/proc/self/task")
+import json, sys, numpy, psutil
+modules, threads = set(sys.modules), psutil.Process().num_threads()
 import gpuaccel
 gpuaccel.rqa.analyze, gpuaccel.device.info
 added = {name.partition(".")[0] for name in set(sys.modules) - modules}
 foreign = added - sys.stdlib_module_names - {"numpy"}
-print(json.dumps([list(foreign), os.listdir("/proc/self/task") == threads]))
+print(json.dumps([list(foreign), psutil.Process().num_threads() == threads]))
 """
     assert json.loads(run_python(code)) == [["gpuaccel"], True]
 
@@ -125,7 +125,6 @@ class AlarmError(Exception):
 
 
 @pytest.mark.parametrize("eps", [[3.0], [1.0, 2.0, 3.0, 4.0]], ids=["single", "grid"])
-@posix_only
 def test_a_signal_handler_ends_a_call_that_would_take_hours(threads, eps):
     def handler(*_):
         assert rqa.analyze(X, eps=0.1) == expected  # the engine can be entered again
@@ -133,13 +132,13 @@ def test_a_signal_handler_ends_a_call_that_would_take_hours(threads, eps):
 
     expected = rqa.analyze(X, eps=0.1)
     noise = np.random.default_rng(0).normal(size=2_000_000)
-    previous = signal.signal(signal.SIGALRM, handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    previous = signal.signal(signal.SIGINT, handler)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     try:
         with pytest.raises(AlarmError):
             rqa.sweep([noise], m=5, tau=1, eps=eps)
     finally:
-        signal.signal(signal.SIGALRM, previous)
+        signal.signal(signal.SIGINT, previous)
     assert rqa.analyze(X, eps=0.1) == expected
 
 
@@ -167,7 +166,7 @@ def test_calls_from_several_threads_at_once():
         assert list(callers.map(lambda eps: rqa.analyze(X, m=2, eps=eps), thresholds)) == expected
 
 
-@posix_only
+@needs_fork
 def test_a_child_forked_while_the_pool_is_busy():
     code = """
 import os, signal, threading, numpy, gpuaccel
@@ -187,7 +186,7 @@ for _ in range(20):
     assert run_python(code, GPUACCEL_NUM_THREADS="3") == "0" * 20
 
 
-@posix_only
+@needs_fork
 def test_a_child_forked_inside_a_call_gets_an_error_rather_than_a_hang():
     code = """
 import os, signal, numpy, gpuaccel
@@ -204,10 +203,9 @@ except RuntimeError as error:
     assert "forked inside this call" in run_python(code, GPUACCEL_NUM_THREADS="3")
 
 
-@posix_only
 def test_the_callers_rounding_mode_changes_nothing_and_is_kept(threads):
-    upward = {"x86_64": 0x800, "aarch64": 0x400000}[platform.machine()]
-    libm = ctypes.CDLL("libm.so.6")
+    upward = 0x200 if WINDOWS else {"x86_64": 0x800, "aarch64": 0x400000}[platform.machine()]
+    libm = ctypes.CDLL("ucrtbase" if WINDOWS else "libm.so.6")
     x = X[:900].round(1)
     expected = rqa.analyze(x, m=2, eps=0.5)
     libm.fesetround(upward)
@@ -219,11 +217,12 @@ def test_the_callers_rounding_mode_changes_nothing_and_is_kept(threads):
 
 
 @pytest.mark.parametrize("grid", ["m=3, eps=0.05", "m=[2, 3], eps=[0.02, 0.03, 0.04, 0.05]"])
-@posix_only
 def test_a_long_series_needs_little_memory(grid):
     code = f"""
-import numpy, gpuaccel
+import numpy, psutil, gpuaccel
 def peak_kilobytes():
+    if psutil.WINDOWS:
+        return psutil.Process().memory_info().peak_wset // 1024
     return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 before = peak_kilobytes()
 x = numpy.random.default_rng(0).normal(0, 0.1, 200_000).cumsum()

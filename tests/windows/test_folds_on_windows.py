@@ -42,18 +42,6 @@ def assert_all_end(pids):
     wait_for(lambda: not set(pids) & set(psutil.pids()))
 
 
-def test_only_the_failed_fold_runs_again_and_its_earlier_log_is_kept(tmp_path):
-    code = "import os, sys; print('fold', sys.argv[1]); sys.exit(os.path.exists(sys.argv[1]) * 3)"
-    (tmp_path / "1").touch()
-    summary = run(code, folds=3)
-    assert (summary.failed, summary.folds[1].cause) == ([1], "exit status 3")
-    (tmp_path / "1").unlink()
-    summary = run(code, folds=3)
-    assert (summary.ok, summary.skipped) == (True, [0, 2])
-    for log in ("fold_1.log", "fold_1.1.log"):
-        assert (tmp_path / "runs" / log).read_text() == "fold 1\n"
-
-
 def test_a_killed_runner_leaves_no_orphans(tmp_path):
     options = ["folds", "--folds", "1", "--results", "runs", "--"]
     with subprocess.Popen([*COMMAND, *options, sys.executable, "-c", WAITING]) as runner:
@@ -91,8 +79,3 @@ def test_ctrl_c_ends_the_folds(tmp_path):
 def test_a_program_that_does_not_exist():
     summary = folds.run(["no-such-program"], folds=1, results="runs", quiet=True)
     assert summary.folds[0].cause == "could not start"
-
-
-def test_the_status_that_means_no_memory():
-    code = "import ctypes; ctypes.windll.kernel32.ExitProcess(0xC0000017)"
-    assert run(code).folds[0].out_of_memory

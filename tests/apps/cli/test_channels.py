@@ -36,7 +36,7 @@ def test_each_channel_alone_and_all_together(study, cli, channels):
     picture = study.root / "plot.svg"
     printed = cli("analyze", study.data / study.names[0], *options, "--json", "--plot", picture)
     assert json.loads(printed.stdout) == pytest.approx(dict(zip(columns, expected, strict=True)))
-    assert picture.read_text().count("<image") == len(columns)
+    assert picture.read_text("utf-8").count("<image") == len(columns)
     suggested = json.loads(cli("suggest", study.data, *options, "--json").stdout)
     assert list(suggested["thresholds"]) == SUFFIXES[channels]
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 
 import numpy as np
@@ -8,7 +9,15 @@ import pytest
 
 import gpuaccel
 import naive
-from support import DATA, assert_same_measures, posix_only, run_python, study_folder
+from support import (
+    DATA,
+    WINDOWS,
+    assert_same_measures,
+    needs_links,
+    not_on_windows,
+    run_python,
+    study_folder,
+)
 
 FILES = DATA / "gaze_files"
 
@@ -97,17 +106,36 @@ def test_the_table(study):
     assert "left" in result.stderr
 
 
-@posix_only
 def test_which_files_are_recordings(study):
     study.out = study.data / "results"
-    for name in ("对照 组/_a=1.TSV", os.fsdecode(b"\xb6\xd4.csv"), ".hidden.csv", "a/~$open.csv"):
+    for name in ("对照 组/_a=1.TSV", ".hidden.csv", "a/~$open.csv"):
         study.write(name, seed=1)
     study.sweep()
     study.write("results/features.csv", seed=1)
     study.write("notes.md", seed=1)
+    study.sweep()
+    assert set(study.table()["recording"]) == {*study.names, "对照 组/_a=1.TSV"}
+
+
+@not_on_windows("its names are Unicode")
+def test_a_name_that_is_not_utf_8_is_escaped(study):
+    study.write(os.fsdecode(b"\xb6\xd4.csv"), seed=1)
+    study.sweep()
+    assert r"\xb6\xd4.csv" in set(study.table()["recording"])
+
+
+@needs_links
+def test_a_link_that_leads_back_up_is_not_followed(study):
     (study.data / "control" / "loop").symlink_to(study.data)
     study.sweep()
-    assert set(study.table()["recording"]) == {*study.names, "对照 组/_a=1.TSV", r"\xb6\xd4.csv"}
+    assert set(study.table()["recording"]) == set(study.names)
+
+
+@needs_links
+def test_a_broken_link_is_named(study):
+    (study.data / "gone.csv").symlink_to("nowhere")
+    for _ in range(2):
+        assert "error: gone.csv: the link is broken" in study.sweep(status=1).stderr
 
 
 def test_a_result_folder_may_not_hide_recordings(study):
@@ -115,20 +143,19 @@ def test_a_result_folder_may_not_hide_recordings(study):
     assert "holds recordings" in study.sweep(status=1).stderr
 
 
-@posix_only
 def test_a_recording_that_is_there_twice_gets_a_warning(study):
-    (study.data / "latest").symlink_to("control")
+    if WINDOWS:
+        shutil.copytree(study.data / "control", study.data / "latest")
+    else:
+        (study.data / "latest").symlink_to("control")
     assert "2 recording(s) have the same bytes as another" in study.sweep().stderr
 
 
-@posix_only
 def test_an_unreadable_file_is_named_and_the_others_run(study):
     (study.data / "broken.csv").write_text("x,y\n1,2\n3,oops\n")
-    (study.data / "gone.csv").symlink_to("nowhere")
     for _ in range(2):
         errors = study.sweep(status=1).stderr
         assert "broken.csv: line 3, column 'y'" in errors
-        assert "error: gone.csv: the link is broken" in errors
         assert set(study.table()["recording"]) == set(study.names)
 
 
@@ -167,7 +194,7 @@ def test_demo(cli, tmp_path, monkeypatch, no_charts):
     assert "synthetic" in first.stdout
     assert "warning" not in first.stderr
     assert first.stdout.replace(os.sep, "/").endswith("gpuaccel-demo/results/report.html\n")
-    assert "18 subjects" in (tmp_path / "gpuaccel-demo/results/report.html").read_text()
+    assert "18 subjects" in (tmp_path / "gpuaccel-demo/results/report.html").read_text("utf-8")
     table = pd.read_parquet("gpuaccel-demo/results/rqa").query("m == 5 and tau == 1")
     by_group = table.groupby("group")["RR_2d"].mean()
     assert by_group["steady"] > by_group["middling"] > by_group["restless"]

@@ -1,6 +1,5 @@
 import errno
 import json
-import shlex
 import shutil
 
 import numpy as np
@@ -9,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from gpuaccel import rqa
-from support import DATA
+from support import DATA, words_of
 
 EXAMPLES = 'aria-label="A recurrence plot for each group"'
 
@@ -43,7 +42,7 @@ def test_the_report_plots_only_recordings_that_are_as_they_were_swept(cli, tmp_p
 
     def examples():
         cli("report", root / "out")
-        page = (root / "out" / "report.html").read_text()
+        page = (root / "out" / "report.html").read_text("utf-8")
         return page.partition(EXAMPLES)[2].partition("</svg>")[0].count("<image")
 
     assert examples() == 2
@@ -51,7 +50,7 @@ def test_the_report_plots_only_recordings_that_are_as_they_were_swept(cli, tmp_p
     assert examples() == 1
     (root / "out" / ".sources.json").unlink()
     assert examples() == 0
-    assert "Plots need the recordings" in (root / "out" / "report.html").read_text()
+    assert "Plots need the recordings" in (root / "out" / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("scale", [1, 1000])
@@ -73,7 +72,7 @@ def test_the_suggested_sweep_runs_and_fits_the_data(study, cli, monkeypatch, sca
     assert "notes.txt: left out" in shown.stderr
     (study.data / "notes.txt").unlink()
     monkeypatch.chdir(study.root)
-    assert "out of scale" not in cli(*shlex.split(shown.stdout.splitlines()[-1])[2:]).stderr
+    assert "out of scale" not in cli(*words_of(shown.stdout.splitlines()[-1])[2:]).stderr
 
 
 def test_nothing_to_suggest_from(study, cli, tmp_path):

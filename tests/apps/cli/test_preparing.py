@@ -1,7 +1,6 @@
 """The commands with --crop, --fill-gaps, --resample, --window and --match."""
 
 import json
-import shlex
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from apps.sweep_support import fill_unequal, manifest_of, walk, write_timed
 from gpuaccel.apps.results.table import Results
 from gpuaccel.apps.sweep import spool
 from gpuaccel.apps.sweep.reread import as_analysed
+from support import words_of
 
 ONE = ("--m", "2", "--tau", "1", "--eps", "0.05", "--lmin", "2")
 ALL_STEPS = ("--crop=0.2s:1.8s", "--fill-gaps", "--resample=50", "--window=0.6s", "--step=20")
@@ -137,7 +137,7 @@ def test_suggest_matches_only_groups_that_differ(study, cli, monkeypatch, unequa
     if unequal:
         fill_unequal(study)
     printed = cli("suggest", study.data, "--missing=-1", "--normalize=zscore").stdout
-    command = shlex.split(printed.splitlines()[-1])[2:]
+    command = words_of(printed.splitlines()[-1])[2:]
     assert " --convention standard --normalize zscore --missing=-1 " in printed
     assert ("--match" in command) == ("differs by group" in printed) == unequal
     monkeypatch.chdir(study.root)

@@ -1,9 +1,10 @@
-"""Folds that are shell scripts, which start at once and wait on files that the test makes."""
+"""Folds that are short programs, which start at once and wait on files that the test makes."""
 
 import json
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 
 import psutil
@@ -14,20 +15,29 @@ from gpuaccel.apps.cli.folds import folds as folds_command
 
 PATIENCE = 60
 
-# `await FILE` gives up in the end, so that a test which fails leaves nothing running.
+# `wait_for` gives up in the end, so that a test which fails leaves nothing running.
 PRELUDE = f"""
-await() {{
-    for ((turn = 0; turn < {PATIENCE * 50}; turn++)); do [ -e "$1" ] && return; sleep 0.02; done
-    exit 99
-}}
-fold=$1
+import os, sys, time
+from os.path import exists
+fold = int(sys.argv[1])
+def touch(name):
+    open(name, "a").close()
+def note(name, line):
+    with open(name, "a") as file:
+        print(line, file=file)
+def wait_for(name):
+    deadline = time.monotonic() + {PATIENCE}
+    while not exists(name):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 """
 
 # A test may be started in the background, with SIGINT ignored.
 RUNNER = """
 import signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)
-signal.signal(signal.SIGHUP, signal.SIG_DFL)
+if sys.platform != "win32":
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 from gpuaccel.apps.folds import processes
 processes.GRACE_SECONDS = {grace}
 from gpuaccel.apps.cli.folds import folds
@@ -51,7 +61,7 @@ def is_alive(pid):
 
 
 def script(text):
-    return ["bash", "-c", PRELUDE + text, "fold", "{fold}"]
+    return [sys.executable, "-Sc", PRELUDE + textwrap.dedent(text), "{fold}"]
 
 
 class Lab:
@@ -59,10 +69,11 @@ class Lab:
 
     def __init__(self, root):
         self.root, self.results = root, root / "results"
+        self.script = script
         self._started = []
 
     def run(self, text, **keywords):
-        return folds.run(script(text), results=self.results, quiet=True, **keywords)
+        return folds.run(self.script(text), results=self.results, quiet=True, **keywords)
 
     def invoke(self, options, command, status=0):
         result = CliRunner().invoke(
@@ -91,7 +102,7 @@ class Lab:
         return list(map(int, self.lines(name)))
 
     def log(self, name):
-        return (self.results / f"fold_{name}.log").read_text()
+        return (self.results / f"fold_{name}.log").read_text("utf-8")
 
     def summary(self):
         return json.loads((self.results / "summary.json").read_text())

@@ -11,6 +11,7 @@ import pytest
 from gpuaccel import _system, folds
 from gpuaccel.apps.folds import capacity, gpus, processes
 from gpuaccel.apps.folds.capacity import GIB, AdaptiveCapacity
+from support import not_on_windows
 
 
 @dataclass(eq=False)
@@ -165,6 +166,7 @@ def test_ram_limits_folds_on_a_gpu_too(machine):
     assert machine.live(60, each_uses=1) == [3]
 
 
+@not_on_windows("it has no control groups")
 def test_a_container_s_quota_limits_the_cpus(tmp_path, monkeypatch):
     monkeypatch.setattr(_system.posix, "_CGROUPS", tmp_path)
     (tmp_path / "cpu.max").write_text("max 100000\n")
@@ -203,7 +205,8 @@ def test_the_user_s_list_of_gpus_is_read_as_cuda_reads_it(machine, environment, 
 def test_folds_are_spread_over_the_gpus(lab, machine, cards, visible, expected):
     machine.cards = [Card() for _ in range(cards)]
     env = {} if visible is None else {gpus.VISIBLE: visible}
-    lab.run("echo ${CUDA_VISIBLE_DEVICES-unset} $CUDA_DEVICE_ORDER", folds=4, max_jobs=4, env=env)
+    text = "print(os.getenv('CUDA_VISIBLE_DEVICES', 'unset'), os.getenv('CUDA_DEVICE_ORDER', ''))"
+    lab.run(text, folds=4, max_jobs=4, env=env)
     assert [lab.log(fold).strip() for fold in range(4)] == expected
 
 
@@ -216,7 +219,7 @@ def test_a_run_starts_more_folds_while_the_first_goes_on(lab, machine, monkeypat
         return {pid: GIB}
 
     monkeypatch.setattr(processes, "memory_by_process", allocate)
-    summary = lab.run("touch up$fold; await up1", folds=2)
+    summary = lab.run("touch('up{fold}'); wait_for('up1')", folds=2)
     assert (summary.ok, summary.most_running) == (True, 2)
     assert summary.job_count.startswith("2, adaptive")
 
@@ -224,7 +227,7 @@ def test_a_run_starts_more_folds_while_the_first_goes_on(lab, machine, monkeypat
 # Takes a share of the GPU through the driver alone, and holds it until three folds have had theirs.
 GPU_FOLD = """
 import ctypes, pathlib, sys, time
-cuda = ctypes.CDLL("libcuda.so.1")
+cuda = ctypes.CDLL("nvcuda" if sys.platform == "win32" else "libcuda.so.1")
 context, address = ctypes.c_void_p(), ctypes.c_uint64()
 assert cuda.cuInit(0) == 0
 assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0

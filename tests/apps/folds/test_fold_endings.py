@@ -1,15 +1,23 @@
+"""Unix's signals and sessions, and the watchdog. These folds are shell scripts."""
+
 import fcntl
-import os
 import signal
 import subprocess
-import sys
 
 import psutil
 import pytest
 
-from apps.folds.fold_support import PATIENCE, is_alive, script, wait_until
-from gpuaccel import folds
+from apps.folds.fold_support import PATIENCE, is_alive, wait_until
 from gpuaccel.apps.folds import processes
+
+# `await FILE` gives up in the end, so that a test which fails leaves nothing running.
+PRELUDE = f"""
+await() {{
+    for ((turn = 0; turn < {PATIENCE * 50}; turn++)); do [ -e "$1" ] && return; sleep 0.02; done
+    exit 99
+}}
+fold=$1
+"""
 
 # Each of these is hidden from all but one of the ways to find a descendant.
 FAMILY = f"""
@@ -23,6 +31,15 @@ echo $$ >> family
 FAMILY_SIZE = 5
 
 
+def shell(text):
+    return ["bash", "-c", PRELUDE + text, "fold", "{fold}"]
+
+
+@pytest.fixture(autouse=True)
+def _in_the_shell(lab):
+    lab.script = shell
+
+
 def watchdog_of(runner):
     children = psutil.Process(runner.pid).children()
     return next(child for child in children if "gpuaccel-watchdog" in child.cmdline())
@@ -33,7 +50,7 @@ def test_a_signal_ends_every_descendant_and_the_rerun_does_the_rest(lab, number)
     text = (
         f"echo $fold >> ran; [ $fold = 0 -o -e finish ] && exit; trap 'exit 0' TERM; {FAMILY} wait"
     )
-    runner = lab.start("--folds 4 --max-jobs 2", script(text))
+    runner = lab.start("--folds 4 --max-jobs 2", shell(text))
     family = lab.pids("family", 2 * FAMILY_SIZE)
     runner.send_signal(number)
     printed, said = runner.communicate()
@@ -43,14 +60,14 @@ def test_a_signal_ends_every_descendant_and_the_rerun_does_the_rest(lab, number)
     assert lab.summary()["signal"] == number
 
     (lab.root / "finish").touch()
-    lab.invoke("--folds 4", script(text))
+    lab.invoke("--folds 4", shell(text))
     assert sorted(lab.lines("ran")) == list("011223")
 
 
 @pytest.mark.parametrize("grace", [0.1, 10 * PATIENCE], ids=["in time", "at a second Ctrl-C"])
 def test_a_fold_that_will_not_end_is_killed(lab, grace):
     text = "trap 'touch asked' TERM; echo $$ >> family; await finish"
-    runner = lab.start("--folds 1", script(text), grace=grace)
+    runner = lab.start("--folds 1", shell(text), grace=grace)
     [pid] = lab.pids("family", 1)
     runner.send_signal(signal.SIGINT)
     if grace > PATIENCE:
@@ -63,7 +80,7 @@ def test_a_fold_that_will_not_end_is_killed(lab, grace):
 
 def test_a_repeated_sigterm_leaves_a_fold_its_time_to_save(lab):
     text = "trap 'touch asked' TERM; echo $$ >> family; await finish; touch saved"
-    runner = lab.start("--folds 1", script(text))
+    runner = lab.start("--folds 1", shell(text))
     lab.pids("family", 1)
     runner.terminate()
     wait_until((lab.root / "asked").exists)
@@ -103,7 +120,7 @@ def test_a_failure_is_seen_even_where_sigchld_is_ignored(lab):
 
 
 def test_the_folds_end_when_the_runner_is_killed(lab):
-    runner = lab.start("--folds 3 --max-jobs 2", script(f"[ $fold = 0 ] && exit; {FAMILY} wait"))
+    runner = lab.start("--folds 3 --max-jobs 2", shell(f"[ $fold = 0 ] && exit; {FAMILY} wait"))
     family = lab.pids("family", 2 * FAMILY_SIZE)
     watchdog = watchdog_of(runner)
     runner.kill()
@@ -114,14 +131,14 @@ def test_the_folds_end_when_the_runner_is_killed(lab):
 
 def test_a_rerun_waits_for_the_watchdog_which_would_end_its_folds_too(lab):
     text = "[ -e asked ] && exit; trap 'touch asked' TERM; echo $$ >> family; await finish"
-    killed = lab.start("--folds 1", script(text))
+    killed = lab.start("--folds 1", shell(text))
     lab.pids("family", 1)
     watchdog = watchdog_of(killed)
     watchdog.suspend()
     try:
         killed.kill()
         killed.communicate()
-        rerun = lab.start("--folds 1", script(text))
+        rerun = lab.start("--folds 1", shell(text))
         assert "Waiting for the folds of a runner that was killed" in rerun.stderr.readline()
     finally:
         watchdog.resume()
@@ -140,7 +157,7 @@ def test_a_run_leaves_no_watchdog(lab):
 def test_a_fold_that_reaches_the_time_limit_has_failed(lab, monkeypatch, reply):
     monkeypatch.setattr(processes, "GRACE_SECONDS", 0.2)
     text = f"[ $fold = 1 -o -e finish ] && exit; trap '{reply}' TERM; {FAMILY} wait"
-    result = lab.invoke("--folds 2 --max-jobs 2 --time-limit 0.02m", script(text), status=1)
+    result = lab.invoke("--folds 2 --max-jobs 2 --time-limit 0.02m", shell(text), status=1)
     assert "fold 0 failed (reached the time limit)" in result.stdout
     slow, quick = lab.summary()["folds"]
     assert (slow["timed_out"], slow["out_of_memory"], slow["attempts"]) == (True, False, 1)
@@ -148,12 +165,6 @@ def test_a_fold_that_reaches_the_time_limit_has_failed(lab, monkeypatch, reply):
     assert not any(map(is_alive, lab.pids("family", 1)))
     (lab.root / "finish").touch()
     assert lab.run(text, folds=2, time_limit=PATIENCE).skipped == [1]
-
-
-@pytest.mark.parametrize("limit", ["0", "soon", "1:30", "-5"])
-def test_a_bad_time_limit_is_refused(lab, limit):
-    result = lab.invoke(f"--folds 1 --time-limit={limit}", ["true"], status=2)
-    assert "limit: expected" in result.stderr
 
 
 def test_after_the_runner_and_its_watchdog_are_killed_no_fold_runs_twice_at_once(lab):
@@ -165,7 +176,7 @@ def test_after_the_runner_and_its_watchdog_are_killed_no_fold_runs_twice_at_once
     fi
     {FAMILY} wait
     """
-    runner = lab.start("--folds 3 --max-jobs 2", script(text))
+    runner = lab.start("--folds 3 --max-jobs 2", shell(text))
     family = lab.pids("family", 2 * FAMILY_SIZE)
     watchdog_of(runner).kill()
     runner.kill()
@@ -174,17 +185,9 @@ def test_after_the_runner_and_its_watchdog_are_killed_no_fold_runs_twice_at_once
     assert not (lab.results / "summary.json").exists()
 
     (lab.root / "killed").touch()
-    result = lab.invoke("--folds 3", script(text))
+    result = lab.invoke("--folds 3", shell(text))
     assert "an earlier run left behind" in result.stderr
     assert (lab.log(1), lab.log(2), lab.summary()["skipped"]) == ("", "", [0])
-
-
-def test_a_success_no_longer_counts_once_its_fold_has_started_again(lab):
-    text = "if [ -e doomed ]; then rm doomed; kill -9 $PPID; fi"
-    lab.run(text, folds=1)
-    (lab.root / "doomed").touch()
-    assert lab.start("--folds 1 --again 0", script(text)).wait() == -signal.SIGKILL
-    assert lab.run(text, folds=1).skipped == []
 
 
 def test_a_copy_that_cannot_be_ended_is_not_joined_by_another(lab):
@@ -192,7 +195,7 @@ def test_a_copy_that_cannot_be_ended_is_not_joined_by_another(lab):
     lab.results.mkdir()
     with (lab.results / "fold_1.log").open("wb") as log:
         fcntl.flock(log, fcntl.LOCK_EX)
-        result = lab.invoke("--folds 2", script("echo $fold >> ran"), status=1)
+        result = lab.invoke("--folds 2", shell("echo $fold >> ran"), status=1)
     assert "fold 1 of an earlier run is still running" in result.stderr
     assert lab.lines("ran") == []
 
@@ -204,30 +207,3 @@ def test_a_failed_fold_leaves_no_workers_behind(lab):
     """
     assert lab.run(text, folds=1).failed == [0]
     assert not is_alive(*lab.pids("family", 1))
-
-
-def test_an_error_in_the_runner_ends_the_folds(lab):
-    (lab.results / "fold_2.log").mkdir(parents=True)
-    text = "if [ $fold = 0 ]; then echo $$ > family; touch up; await finish; else await up; fi"
-    result = lab.invoke("--folds 3 --max-jobs 2", script(text), status=1)
-    assert "fold_2.log: Is a directory" in result.stderr
-    assert not is_alive(*lab.pids("family", 1))
-
-
-def test_the_folds_of_another_folder_are_left_alone(lab):
-    runner = lab.start("--folds 1", script("echo $$ >> family; await finish"))
-    [pid] = lab.pids("family", 1)
-    assert folds.run(["false"], folds=1, results=lab.root / "other").failed == [0]
-    assert is_alive(pid)
-    (lab.root / "finish").touch()
-    assert runner.wait() == 0
-
-
-def test_memory_counts_the_descendants():
-    program = "import os; held = b'x' * 2**26; print(os.getpid(), flush=True); input()"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-Sc", program], **pipes) as child:
-        pid = int(child.stdout.readline())
-        sizes = processes.memory_by_process(os.getpid())
-        child.communicate(b"\n")
-    assert 2**26 < sizes[pid] < 2**27

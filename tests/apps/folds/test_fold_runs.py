@@ -1,30 +1,42 @@
 import json
 import os
-import pty
 import re
 import shutil
 import sys
-import termios
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from apps.folds.fold_support import script, wait_until
 from gpuaccel import folds
 from gpuaccel.apps.folds import logs, scheduler
-from support import DATA
+from support import DATA, WINDOWS, not_on_windows
 
-COUNTED = "echo $fold >> ran; echo output of $fold; "
+COUNTED = "note('ran', fold); print('output of', fold)\n"
+ECHO = "import sys; print(*sys.argv[1:], sep=chr(10))"
+
+# How the system ends a program that has taken too much memory, and one that has crashed.
+if WINDOWS:
+    KILLED = "import ctypes; ctypes.windll.kernel32.ExitProcess(0xC0000017)"
+    CRASH = "import ctypes; ctypes.windll.kernel32.ExitProcess(0xC0000005)"
+    CRASH_CAUSE = "exit status 0xC0000005"
+else:
+    KILLED = "os.kill(os.getpid(), 9)"
+    CRASH = "import resource as r; r.setrlimit(r.RLIMIT_CORE, (0, 0)); os.kill(os.getpid(), 11)"
+    CRASH_CAUSE = "signal 11, Segmentation fault"
 
 
 def test_arguments_reach_the_program_as_they_are(lab):
     words = ["{fold}", "k={fold}:{next}", '{"a": {x}}', "{}", "{{next}}", "$HOME; *", "", "--help"]
-    lab.invoke("--folds 2", ["printf", "%s\\n", *words])
+    words += ['a\\"b c\\', "%PATH% & ^", "视线"]
+    lab.invoke("--folds 2", [sys.executable, "-Sc", ECHO, *words])
     assert lab.log(1).splitlines() == ["1", "k=1:2", *words[2:4], "{2}", *words[5:]]
 
 
 def test_output_goes_only_to_the_log_and_the_terminal_shows_the_run(lab, capfd):
-    result = lab.invoke("--folds 3 --max-jobs 2", script("echo out$fold; echo err$fold >&2; cat"))
+    text = "print('out{fold}'); print('err{fold}' + sys.stdin.read(), file=sys.stderr)"
+    result = lab.invoke("--folds 3 --max-jobs 2", script(text))
     assert [lab.log(k) for k in range(3)] == [f"out{k}\nerr{k}\n" for k in range(3)]
     assert not re.search(r"out\d|err\d", result.output + "".join(capfd.readouterr()))
     summary = lab.summary()
@@ -37,11 +49,15 @@ def test_output_goes_only_to_the_log_and_the_terminal_shows_the_run(lab, capfd):
     assert (summary["ok"], summary["succeeded"], summary["most_running"]) == (True, [0, 1, 2], 2)
 
 
+@not_on_windows("closing a console ends its programs")
 def test_a_terminal_gets_a_live_bar_and_losing_it_stops_nothing(lab):
+    import pty
+    import termios
+
     ours, theirs = pty.openpty()
     os.set_blocking(ours, False)
     termios.tcsetwinsize(theirs, (24, 100))
-    runner = lab.start("--folds 2 --max-jobs 1", script("await finish"), stderr=theirs)
+    runner = lab.start("--folds 2 --max-jobs 1", script("wait_for('finish')"), stderr=theirs)
     os.close(theirs)
     shown = bytearray()
 
@@ -67,7 +83,7 @@ def test_a_log_can_be_followed_and_a_second_runner_is_refused(lab):
         try:
             wait_until(lambda: lab.lines("results/fold_0.log") == ["epoch 1"])
             with pytest.raises(folds.FoldsError, match=f"already being run.*process {os.getpid()}"):
-                lab.run("true", folds=1)
+                lab.run("", folds=1)
         finally:
             (lab.root / "finish").touch()
     assert running.result().ok
@@ -75,25 +91,30 @@ def test_a_log_can_be_followed_and_a_second_runner_is_refused(lab):
 
 def test_a_fold_starts_when_any_slot_is_free_without_polling(lab, monkeypatch):
     monkeypatch.setattr(scheduler, "OBSERVE_SECONDS", 3600)
-    text = "if [ $fold = 0 ]; then await done4; else echo +$fold >> order; echo -$fold >> order; fi"
-    summary = lab.run(text + "; touch done$fold", folds=5, max_jobs=2)
+    text = """
+    if fold == 0: wait_for('done4')
+    else: note('order', '+{fold}'); note('order', '-{fold}'); touch('done{fold}')
+    """
+    summary = lab.run(text, folds=5, max_jobs=2)
     assert (summary.ok, summary.most_running) == (True, 2)
     assert lab.lines("order") == [sign + fold for fold in "1234" for sign in "+-"]
 
 
 def test_the_job_count_is_the_option_then_the_variable(lab, monkeypatch):
     monkeypatch.setenv("MAX_JOBS", "3")
-    summary = lab.run("true", folds=4)
+    summary = lab.run("", folds=4)
     assert (summary.most_running, summary.job_count) == (3, "3, from MAX_JOBS")
-    assert lab.run("true", folds=4, max_jobs=1, again=range(4)).most_running == 1
+    assert lab.run("", folds=4, max_jobs=1, again=range(4)).most_running == 1
     monkeypatch.setenv("MAX_JOBS", "")
-    assert "adaptive" in lab.run("true", folds=4, again=[0]).job_count
+    assert "adaptive" in lab.run("", folds=4, again=[0]).job_count
 
 
 def test_threads_are_shared_out_unless_set(lab, monkeypatch):
     monkeypatch.setattr(scheduler, "usable_cpus", lambda: 12)
     monkeypatch.setenv("MKL_NUM_THREADS", "7")
-    text = "echo $OMP_NUM_THREADS $MKL_NUM_THREADS $OPENBLAS_NUM_THREADS $GPUACCEL_NUM_THREADS"
+    text = (
+        "print(*(os.environ[k + '_NUM_THREADS'] for k in ('OMP', 'MKL', 'OPENBLAS', 'GPUACCEL')))"
+    )
     lab.run(text, folds=5, max_jobs=4)
     assert {lab.log(k) for k in range(5)} == {"3 7 3 3\n"}
     lab.run(text, folds=5, max_jobs=4, again=[1, 2])
@@ -101,7 +122,8 @@ def test_threads_are_shared_out_unless_set(lab, monkeypatch):
 
 
 def test_a_failure_stops_no_other_and_only_it_runs_again(lab):
-    command = script(COUNTED + "[ $fold != 1 -o -e mended ] || { seq 100; echo broken; exit 3; }")
+    failure = "print(*range(1, 101), 'broken', sep=chr(10)); sys.exit(3)"
+    command = script(f"{COUNTED}if fold == 1 and not exists('mended'): {failure}")
     result = lab.invoke("--folds 4 --max-jobs 1", command, status=1)
     assert lab.lines("ran") == list("0123")
     assert "fold 1 failed (exit status 3). The end of " in result.stdout
@@ -126,14 +148,15 @@ def test_a_changed_command_or_directory_counts_no_earlier_success(lab):
         summary = lab.run(text, folds=2, **keywords)
         return sorted(set(summary.succeeded) - set(summary.skipped))
 
-    assert ran("echo a") == [0, 1]
-    assert ran("echo b", only=[1]) == [1]
+    assert ran("print('a')") == [0, 1]
+    assert ran("print('b')", only=[1]) == [1]
     assert [fold["status"] for fold in lab.summary()["folds"]] == ["not run", "succeeded"]
-    assert ran("echo a") == [1]  # b has replaced whatever fold 1 wrote
-    assert ran("echo a", max_jobs=1) == []
-    assert ran("echo a", cwd=lab.results) == [0, 1]
+    assert ran("print('a')") == [1]  # b has replaced whatever fold 1 wrote
+    assert ran("print('a')", max_jobs=1) == []
+    assert ran("print('a')", cwd=lab.results) == [0, 1]
     assert [lab.log(name) for name in ("1.1", "1.2", "1.3", "1")] == ["a\n", "b\n", "a\n", "a\n"]
-    assert [ran("echo $RATE", env={"RATE": rate}) for rate in "112"] == [[0, 1], [], [0, 1]]
+    text = "print(os.environ['RATE'])"
+    assert [ran(text, env={"RATE": rate}) for rate in "112"] == [[0, 1], [], [0, 1]]
     assert lab.log(0) == "2\n"
 
 
@@ -146,19 +169,20 @@ def test_only_and_again(lab):
 
 def test_a_program_that_cannot_start_is_a_failed_fold(lab):
     result = lab.invoke("--folds 2", ["./absent", "{fold}"], status=1)
-    assert result.stdout.count("cannot start './absent': No such file or directory") == 2
+    assert len(re.findall("cannot start './absent': (No such file|.*not f)", result.stdout)) == 2
 
 
 def test_a_command_that_is_the_same_for_every_fold_gets_a_warning(lab):
-    assert "no {fold} or {next}" in lab.invoke("--folds 2", ["true", "{k}"]).stderr
+    assert "no {fold} or {next}" in lab.invoke("--folds 2", [sys.executable, "-V", "{k}"]).stderr
 
 
-@pytest.mark.parametrize("death", ["echo CUDA out of memory.; exit 1", "kill -9 $$"])
+@pytest.mark.parametrize("death", ["sys.exit('CUDA out of memory.')", KILLED])
 def test_a_fold_that_ran_out_of_memory_has_fewer_beside_it(lab, death):
     text = f"""
-    touch running$fold; trap "rm running$fold" EXIT
-    if [ $fold = 0 -a ! -e died ]; then touch died; rm running0; trap - EXIT; {death}; fi
-    if [ $fold = 0 ]; then for _ in 1 2 3 4 5; do set -- running*; echo $#; done; fi
+    if fold == 0 and not exists('died'): touch('died'); {death}
+    touch(f'running{{fold:d}}')
+    for _ in range(5): print(sum(name.startswith('running') for name in os.listdir()))
+    os.remove(f'running{{fold:d}}')
     """
     result = lab.invoke("--folds 8 --max-jobs 4", script(text))
     assert "will be tried again with at most 1 beside it" in result.stderr
@@ -168,7 +192,7 @@ def test_a_fold_that_ran_out_of_memory_has_fewer_beside_it(lab, death):
 
 
 def test_a_fold_that_never_fits_fails_once_it_has_run_alone(lab):
-    text = "[ $fold != 2 ] || { echo MemoryError; exit 1; }"
+    text = "if fold == 2: raise MemoryError"
     result = lab.invoke("--folds 4 --max-jobs 4", script(text), status=1)
     assert re.search(r"fold 2 started \(.*attempt [23]\); 1 running\n[^\n]*failed", result.stderr)
     assert re.search(r"fold 2 failed on attempt [23] \(out of memory, exit status 1", result.stdout)
@@ -176,11 +200,15 @@ def test_a_fold_that_never_fits_fails_once_it_has_run_alone(lab):
 
 
 def test_other_endings_are_not_tried_again(lab):
-    text = "case $fold in 0) echo out of memory, recovered;; 1) kill -SEGV $$;; 2) exit 1;; esac"
-    summary = lab.run("ulimit -c 0; " + text, folds=3, max_jobs=3)
+    text = f"""
+    if fold == 0: print('out of memory, recovered')
+    if fold == 1: {CRASH}
+    if fold == 2: sys.exit(1)
+    """
+    summary = lab.run(text, folds=3, max_jobs=3)
     assert [fold.attempts for fold in summary.folds] == [1, 1, 1]
     assert summary.failed == [1, 2]
-    assert summary.folds[1].cause == "signal 11, Segmentation fault"
+    assert summary.folds[1].cause == CRASH_CAUSE
 
 
 @pytest.mark.parametrize(
@@ -193,6 +221,9 @@ def test_other_endings_are_not_tried_again(lab):
         ("terminate called after throwing an instance of 'std::bad_alloc'", True),
         ("DefaultCPUAllocator: can't allocate memory", True),
         ("RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed.", True),
+        ("DefaultCPUAllocator: not enough memory: you tried to allocate 8 bytes.", True),
+        ("OSError: [WinError 1455] The paging file is too small for this operation", True),
+        ("RuntimeError: bad allocation", True),
         ("RuntimeError: CUDA error: an illegal memory access was encountered", False),
         ("KeyError: 'zoom'", False),
     ],
@@ -259,7 +290,7 @@ def test_a_file_that_cannot_be_trusted_is_refused_and_kept(lab, name, text, mess
 
 
 def test_an_argument_that_is_not_utf_8_is_resumed(lab):
-    command = ["true", "{fold}", "caf\udce9"]
+    command = [*script(""), "caf\udce9"]
     assert folds.run(command, folds=1, results=lab.results).ok
     assert folds.run(command, folds=1, results=lab.results).skipped == [0]
 
@@ -267,6 +298,9 @@ def test_an_argument_that_is_not_utf_8_is_resumed(lab):
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_stored_format_is_resumed_and_its_keys_are_kept(lab, version):
     shutil.copytree(DATA / f"folds-format-{version}", lab.results)
+    if WINDOWS:  # where the root has a drive
+        for file in lab.results.glob("*.json"):
+            file.write_text(file.read_text().replace('"/"', json.dumps(str(Path("/").resolve()))))
     before = json.loads((lab.results / "summary.json").read_text())
     summary = folds.run(before["command"], folds=3, results=lab.results, cwd="/")
     assert (summary.skipped, summary.failed) == ([0, 2], [1])

@@ -8,7 +8,9 @@ import time
 from pathlib import Path
 
 from services import running, wait_for
-from support import ROOT
+from support import ROOT, needs_fork
+
+pytestmark = needs_fork
 
 EXAMPLE = ROOT / "examples" / "prices"
 

@@ -5,7 +5,7 @@ import re
 
 
 def page_of(study):
-    return (study.out / "report.html").read_text()
+    return (study.out / "report.html").read_text("utf-8")
 
 
 def section(page, name):

@@ -13,15 +13,18 @@ from gpuaccel.apps.report.sections import SECTIONS
 from gpuaccel.apps.report.tick_labels import tick_labels
 from gpuaccel.apps.results.store import open_store
 from gpuaccel.apps.train.result import read_result
-from support import DATA
+from support import DATA, WINDOWS
 
 HOSTILE = "<img src=x onerror=alert(1)>$\\bad{$"
+SUBJECT, BROKEN = "张三\x07<b>", "<i>.csv"
+if WINDOWS:  # which allows no brackets or backslashes in a file's name
+    HOSTILE, SUBJECT, BROKEN = "&lt;img' onerror=alert(1)$x^{$", "张三&amp;", "&lt;i.csv"
 
 
 def test_the_page(study):
     study.fill(["对照组", HOSTILE], samples=lambda group, subject: 30 + 90 * group + subject)
-    study.write("对照组/张三\x07<b>/zq1.csv", seed=70)
-    (study.data / "对照组/<i>.csv").write_text("x,y\n1,<u>\n")
+    study.write(f"对照组/{SUBJECT}/zq1.csv", seed=70)
+    (study.data / "对照组" / BROKEN).write_text("x,y\n1,<u>\n")
     study.sweep("--measures", "RR,L_max", status=1)
     result = study.report()
     page = page_of(study)
@@ -33,7 +36,7 @@ def test_the_page(study):
     assert not re.search(r'(href|src)="(?!#|data:)|url\((?!#)|@import', page)
 
     for name in ("groups", "tasks", "effect-m-tau", "effect-m-eps", "examples", "quality"):
-        svg = (study.out / "figures" / f"{name}.svg").read_text()
+        svg = (study.out / "figures" / f"{name}.svg").read_text("utf-8")
         assert ElementTree.fromstring(svg).tag == "{http://www.w3.org/2000/svg}svg"
         assert svg in page
     assert re.findall(r'<section id="(.*?)"', page)[-1] == "methods"
@@ -63,7 +66,7 @@ def test_the_page(study):
     assert ">task</text>" in section(page, "tasks")
     quality = rows_of(section(page, "quality"))
     assert quality[0] == [HOSTILE, "4", "8", "120", "121.5", "123", "0.0%", "\N{EN DASH}", "0"]
-    assert quality[4][0] == "对照组/<i>.csv"
+    assert quality[4][0] == f"对照组/{BROKEN}"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gpuaccel.apps.results import export
-from support import DATA, posix_only
+from support import DATA, WINDOWS
 
 FIRST = "m1_tau1_eps0.05_lmin2"
 
@@ -108,14 +108,14 @@ def test_our_own_tables_are_not_taken_for_recordings(study, cli):
     assert "0 computed, 5 already done" in study.sweep().stdout
 
 
-@posix_only
 def test_names_stay_text(study, exported):
-    study.write('=1+1/-2,"a"_x.csv', seed=1)
+    subject = "-2,'a'" if WINDOWS else '-2,"a"'
+    study.write(f"=1+1/{subject}_x.csv", seed=1)
     study.write("对照/张三q1.csv", seed=2)
     study.sweep()
     exported("--only", FIRST)
     merged = pd.read_csv(study.root / "lab" / FIRST / "merged_rqa_data.csv")
-    assert merged.iloc[0, :3].tolist() == ['\'-2,"a"', "'=1+1", '\'=1+1/-2,"a"_x.csv']
+    assert merged.iloc[0, :3].tolist() == [f"'{subject}", "'=1+1", f"'=1+1/{subject}_x.csv"]
     assert merged.iloc[-1, :2].tolist() == ["张三q1", "对照"]
 
 

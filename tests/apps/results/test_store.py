@@ -17,7 +17,7 @@ import gpuaccel
 from apps.sweep_support import manifest_of
 from gpuaccel.apps.results.store import open_store
 from gpuaccel.apps.sweep import compute, pipeline
-from support import COMMAND, DATA, WINDOWS, posix_only
+from support import COMMAND, DATA, WINDOWS, not_on_windows
 
 KEYS = ["recording", "m", "tau", "eps", "lmin"]
 WIDER = ("--m", "1:3", "--eps", "0.02,0.05,0.07,0.1")
@@ -240,7 +240,7 @@ def test_a_disk_that_fills_at_each_file(study, monkeypatch, files_that_fit):
     study.assert_as_fresh(*WIDER)
 
 
-@posix_only
+@not_on_windows("it has no limit on the size of a file")
 def test_a_write_that_fails_inside_a_shard(study):
     import resource
 

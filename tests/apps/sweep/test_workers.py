@@ -10,7 +10,8 @@ import pytest
 from apps.sweep_support import fill_unequal, write_trials
 from apps.web.http_api import Api
 from gpuaccel.apps.sweep.cluster import broker, dispatch, messages
-from services import installed, running, unused_port, wait_for
+from services import PATIENCE_SECONDS, installed, press_ctrl_c, running, unused_port, wait_for
+from support import WINDOWS
 
 # A worker that dies, with all its processes, when it is about to finish a shard while the file
 # `kill` is there. The one that removes that file is the only one to die.
@@ -19,13 +20,14 @@ import os, pathlib, signal, sys
 from gpuaccel.apps.cli import main
 from gpuaccel.apps.sweep.cluster import worker
 worker.HEARTBEAT_SECONDS = 0.1
+signal.signal(signal.SIGINT, signal.default_int_handler)
 def strike(event, arguments):
     if event == "os.rename" and str(arguments[0]).endswith(".part"):
         try:
             pathlib.Path("kill").unlink()
         except FileNotFoundError:
             return
-        os.killpg(0, signal.SIGKILL)
+        os._exit(9) if sys.platform == "win32" else os.killpg(0, signal.SIGKILL)
 sys.addaudithook(strike)
 main()
 """
@@ -67,7 +69,10 @@ def test_two_workers_and_one_is_killed(study, redis_url, monkeypatch, impatient,
         assert "its worker was lost; sent again" in result.stderr
         assert "broken.csv: line 2" in result.stderr
         assert "16 computed, 1 unreadable" in result.stdout
-        assert {process.poll() for process in processes} == {None, -signal.SIGKILL}
+        assert {process.poll() for process in processes} == {
+            None,
+            9 if WINDOWS else -signal.SIGKILL,
+        }
         (study.data / "broken.csv").unlink()
         study.assert_as_fresh()
 
@@ -98,6 +103,8 @@ def test_two_workers_and_one_is_killed(study, redis_url, monkeypatch, impatient,
 @pytest.fixture
 def tls_redis(tmp_path):
     """The port of a Redis that speaks only TLS, and its certificate, which is for 127.0.0.1."""
+    if WINDOWS:
+        pytest.skip("needs a Redis of its own, and there is none for Windows")
     key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", unused_port()
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=redis"
     files = ["-keyout", key, "-out", certificate, "-addext", "subjectAltName=IP:127.0.0.1"]
@@ -164,16 +171,19 @@ def test_a_recording_that_loses_every_worker_is_named(study, redis_url, monkeypa
     assert sorted(sent) == sorted(study.names * 3)
 
 
-def test_pairs_and_fixations_through_a_worker(study, redis_url):
+def test_pairs_and_fixations_through_a_worker_that_ctrl_c_then_ends(study, redis_url):
     study.write(study.names[1], seed=1, samples=35)
     pairs = study.root / "pairs.csv"
     pairs.write_text(f"first,second\n{study.names[0]},{study.names[1]}\n")
-    with workers(1, redis_url, study.root):
+    with workers(1, redis_url, study.root) as [worker]:
         study.sweep("--pairs", pairs, "--broker", redis_url)
         study.assert_as_fresh("--pairs", pairs)
         study.out, study.GRID = study.root / "fixations", ("--fixations", "--radius=0.05,0.1")
         study.sweep("--broker", redis_url)
         study.assert_as_fresh()
+        press_ctrl_c(worker)
+        worker.wait(PATIENCE_SECONDS)
+    assert "Traceback" not in (study.root / "worker-0.log").read_text()
 
 
 def test_no_worker(study, redis_url, hasty):

@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 import importlib.util
 import json
@@ -44,7 +45,7 @@ def design_of(study):
 def inputs_of(study):
     design = design_of(study)
     with inputs.provided(study.out, design, cohort_of(design, SETTINGS), SETTINGS):
-        return inputs.read_inputs(study.out)[0]
+        return copy.deepcopy(inputs.read_inputs(study.out)[0])  # Windows keeps a mapped file
 
 
 def test_a_planted_effect_is_found_printed_and_written(trained):

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import threading
+import urllib.request
 
 from flask import Flask
 
@@ -59,6 +60,14 @@ class Api:
     def outcome(self, identifier):
         wait_for(lambda: self.job(identifier)["state"] not in ("queued", "running"))
         return self.job(identifier)
+
+
+def post(url, fields):
+    """The answer of a server that is running."""
+    headers = {"Content-Type": "application/json"}
+    request = urllib.request.Request(url, json.dumps(fields).encode(), headers)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+        return json.load(response)
 
 
 def wait_for_idle_queues():

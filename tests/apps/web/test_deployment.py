@@ -13,7 +13,7 @@ from apps.web.http_api import API, Api, body, serving
 from gpuaccel.apps.results.store import open_store
 from gpuaccel.apps.web import estimate, records, routes
 from services import PATIENCE_SECONDS, running, unused_port, wait_for
-from support import COMMAND, WINDOWS
+from support import COMMAND, needs_fork
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
@@ -53,6 +53,7 @@ def answer(address, method, path, data=None):
         return json.load(response)
 
 
+@needs_fork
 @pytest.mark.parametrize("options", [[], ["--preload", "--workers=2"]], ids=["plain", "preload"])
 def test_gunicorn_resumes_an_unfinished_job_and_runs_the_next(study, options):
     pytest.importorskip("gunicorn")
@@ -73,7 +74,6 @@ def test_gunicorn_resumes_an_unfinished_job_and_runs_the_next(study, options):
     study.assert_as_fresh("--m=1:3")
 
 
-@pytest.mark.skipif(WINDOWS, reason="under Wine, the large bodies take minutes to send")
 def test_open_streams_and_large_bodies_leave_the_server_answering(study):
     with (
         serving(COMMAND, study) as (_, address),

@@ -5,11 +5,10 @@ import json
 import sys
 import threading
 import time
-import urllib.request
 
 import pytest
 
-from apps.web.http_api import API, Api, body, serving, wait_for_idle_queues
+from apps.web.http_api import API, Api, body, post, serving, wait_for_idle_queues
 from gpuaccel.apps.results import export
 from gpuaccel.apps.results.store import open_store
 from gpuaccel.apps.sweep import compute
@@ -99,12 +98,7 @@ def test_a_job_waits_for_a_command_that_has_the_folder(study):
 
 def test_a_job_resumes_after_its_server_is_killed(study):
     with serving([sys.executable, "-c", STUCK + "main()"], study) as (server, address):
-        headers = {"Content-Type": "application/json"}
-        request = urllib.request.Request(
-            f"{address}{API}/jobs", json.dumps(body()).encode(), headers
-        )
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-            identifier = json.load(response)["id"]
+        identifier = post(f"{address}{API}/jobs", body())["id"]
         wait_for(lambda: list(study.out.glob("rqa/*")))
         server.kill()
     record = study.out / "jobs" / f"{identifier}.json"

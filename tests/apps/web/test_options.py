@@ -76,7 +76,7 @@ def test_the_servers_options_reach_the_report(study):
     assert list(statistics).index("n_b") < list(statistics).index("n_a")
     api.execute(m=(1, 3, 1))
     report = study.out / "report.html"
-    assert "the combination chosen beforehand" in report.read_text()
+    assert "the combination chosen beforehand" in report.read_text("utf-8")
     written = report.stat().st_mtime_ns
     for server in (api, Api(study)):  # one with no options leaves any report as it is
         server.execute()
