@@ -18,7 +18,7 @@ import pytest
 
 import gpuaccel
 from gpuaccel import _runtime, device, rqa
-from support import Counts, known_walk, posix_only, run_python
+from support import Counts, known_walk, needs_fork, run_python
 
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 THREADS = 4
@@ -237,7 +237,7 @@ def test_a_cause_that_several_threads_meet_is_logged_once(monkeypatch):
     assert sorted(logged) == sorted(causes)
 
 
-@posix_only
+@needs_fork
 def test_a_fork_after_and_among_products_from_several_threads():
     """A fork waits until NumPy has no product, so it hangs if their count has gone wrong."""
     code = f"""
