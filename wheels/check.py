@@ -14,11 +14,42 @@ from wheels.targets import PLATFORMS, VERSIONS, Target, run, stop_wine
 TEST_TOOLS = ("pytest", "hypothesis", "openpyxl", "statsmodels")
 STUDY = Path(os.environ.get("GPUACCEL_STUDY", "../shared/data/study")).absolute()
 
-_RQA_KERNELS = ["tests/rqa/test_known_values.py", "tests/rqa/test_blocks.py"]
+# QEMU is 10 to 100 times slower. These tests have the largest inputs or the slowest references.
+_TOO_SLOW_FOR_QEMU = {
+    "rqa/test_against_naive.py": [
+        "short_series",
+        "every_small_length",
+        "series_long_enough_to_be_split",
+        "more_thresholds_than_one_pass_holds",
+        "more_dimensions_than_one_pass_holds",
+        "lines_too_long_for_the_dense_histogram",
+    ],
+    "rqa/test_blocks.py": ["rates_over_more_cells"],
+    "rqa/test_margin.py": ["more_terms_than_float32"],
+    "rqa/test_networks.py": ["several_panels"],
+    "rqa/test_one_series.py": ["a_sweep_of_fixed_rates", "a_fixed_rate_on_a_matrix_that_threads"],
+    "rqa/test_pictures.py": ["a_matrix_that_threads_share"],
+    "rqa/test_two_series.py": ["long_enough_to_be_split"],
+    "statistics/test_rolling_quantiles.py": ["long_series"],
+    "statistics/test_statistics.py": [
+        "a_long_window_with_a_spike",
+        "std_and_ema_of_a_long_series",
+        "ema_across_segments",
+        "large_buckets",
+    ],
+    "linalg/test_matmul.py": ["exact_around_the_edges_of_cache_blocks"],
+}
 SUITES = {
     "windows": ["tests"],
-    "aarch64": [*_RQA_KERNELS, "-k=neon and not one-thread and not more_cells"],
-    "x86_64": _RQA_KERNELS,
+    "aarch64": [
+        *("tests/rqa", "tests/statistics", "tests/linalg", "-k=neon and not one-thread"),
+        *(
+            f"--deselect=tests/{file}::test_{name}"
+            for file, names in _TOO_SLOW_FOR_QEMU.items()
+            for name in names
+        ),
+    ],
+    "x86_64": ["tests/rqa/test_known_values.py", "tests/rqa/test_blocks.py"],
 }
 
 
