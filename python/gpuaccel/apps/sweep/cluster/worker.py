@@ -34,6 +34,8 @@ logger = get_task_logger(__name__)
 class _PromptConsumer(Consumer):
     """Without an event loop, as on Windows, Celery looks for the next order only every 2 s."""
 
+    hub: object  # the event loop, or None
+
     def connect(self) -> Any:
         connection: Any = super().connect()
         if self.hub is None:
