@@ -14,7 +14,7 @@ KERNEL_TESTS := tests/rqa tests/statistics tests/linalg
 .PHONY: sanitize sanitized-package sanitize-cpu sanitize-device sanitize-backward sanitize-shuffled
 .PHONY: c-test c-test-address c-test-thread aarch64-check avx512-check
 .PHONY: package-check cuda-12-check lowest-check
-.PHONY: wheels checked-wheels windows-check arm-check free-threaded-check
+.PHONY: wheels checked-wheels windows-check windows-bench arm-check free-threaded-check
 
 demo: .venv/installed-test
 	$(BIN)/gpuaccel demo
@@ -25,7 +25,7 @@ test: .venv/installed-test
 # Only one of NumPy's BLAS threads: idle ones spin, and would take a core from whoever is timed.
 # The matrix benchmarks raise that again, and leave OpenBLAS to choose its own kernel.
 bench: .venv/installed-bench
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest benchmarks $(BENCH_FLAGS)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest benchmarks --ignore benchmarks/test_windows.py $(BENCH_FLAGS)
 
 # For a machine with a GPU. It installs nothing, and uses $(PYTHON) as it is.
 gpu-check:
@@ -142,6 +142,11 @@ checked-wheels: .venv/installed-dev
 
 windows-check: checked-wheels
 	$(CHECK_WHEELS) --versions $(CHECKED_PYTHON) --platforms windows --suite --pytest='$(TESTS)'
+
+# The one quick test installs what the benchmark needs under Wine.
+windows-bench: checked-wheels
+	$(CHECK_WHEELS) --versions $(CHECKED_PYTHON) --platforms windows --suite --pytest=tests/rqa/test_known_values.py
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest benchmarks/test_windows.py
 
 arm-check: checked-wheels aarch64-check
 	$(CHECK_WHEELS) --versions $(CHECKED_PYTHON) --platforms aarch64 --suite --pytest='$(TESTS)'
