@@ -1,5 +1,4 @@
 /* The entry points: check a request, choose its back end, and count what ran. */
-#include <fenv.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -138,9 +137,7 @@ static ga_status run_recurrence(recurrence_job job, const ga_rqa_request *reques
         [THRESHOLDS] = GA_RQA_THRESHOLD,  [SCALES] = GA_RQA_THRESHOLD,
         [PICTURE] = GA_RECURRENCE_MATRIX, [NETWORK] = GA_RQA_NETWORK};
     /* Another library may have changed the rounding mode or turned on flush-to-zero. */
-    fenv_t callers_environment;
-    fegetenv(&callers_environment);
-    fesetenv(FE_DFL_ENV);
+    const ga_float_mode callers_mode = ga_use_default_float_mode();
 
     const int64_t started = ga_nanoseconds();
     ga_backend_id backend = GA_BACKEND_CPU;
@@ -150,7 +147,7 @@ static ga_status run_recurrence(recurrence_job job, const ga_rqa_request *reques
         status = do_job(job, &plan, output, call, &backend);
     }
     ga_rqa_plan_free(&plan);
-    fesetenv(&callers_environment);
+    ga_restore_float_mode(&callers_mode);
     return count_call(status, counted_as[job], backend, started);
 }
 
