@@ -85,10 +85,13 @@ def test_any_real_input(multiply):
 
 
 @every_function
-def test_any_out_that_has_the_shape_and_type(multiply):
+def test_any_out_that_has_the_shape_and_type(multiply, monkeypatch):
+    with monkeypatch.context() as without_managed_memory:
+        without_managed_memory.setenv("GPUACCEL_USE_GPU", "false")
+        unified = device.unified_buffer((4, 3))
     unaligned = np.frombuffer(bytearray(PRODUCT.nbytes + 1), offset=1).reshape(PRODUCT.shape)
     masked = np.ma.masked_all(PRODUCT.shape)
-    for out in (np.ones((4, 3), ">f8"), unaligned, masked, device.unified_buffer((4, 3))):
+    for out in (np.ones((4, 3), ">f8"), unaligned, masked, unified):
         assert multiply(A, B, out=out) is out
         np.testing.assert_array_equal(np.asarray(out), PRODUCT)
     assert not masked.mask.any()
