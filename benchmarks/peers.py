@@ -9,7 +9,7 @@ import pytest
 import naive
 
 
-def accrqa_grid(x, *, m, tau, eps, lmin, lines="DET"):
+def accrqa_grid(x, *, m, tau, eps, lmin, lines="DET", platform="cpu"):
     """Indexed [tau, m, lmin, eps, value]. With several lmin and several eps, 1.0.1 mislabels it."""
     accrqa = pytest.importorskip("accrqa")
     return getattr(accrqa, lines)(
@@ -17,7 +17,7 @@ def accrqa_grid(x, *, m, tau, eps, lmin, lines="DET"):
         *(np.array(axis, dtype=np.intc, ndmin=1) for axis in (tau, m, lmin)),
         np.array(eps, dtype=np.float64, ndmin=1),
         distance_type=accrqa.accrqaDistance("euclidean"),
-        comp_platform=accrqa.accrqaCompPlatform("cpu"),
+        comp_platform=accrqa.accrqaCompPlatform(platform),
         tidy_data=False,
     )
 

@@ -1,4 +1,4 @@
-"""The GPU beside our CPU path and CuPy, with transfers included and CUDA already started."""
+"""The GPU beside our CPU path, AccRQA and CuPy. Transfers are included, and CUDA has started."""
 
 from types import SimpleNamespace
 
@@ -10,7 +10,7 @@ import simulator
 import workloads
 from gpuaccel import device, matmul, rqa, strassen_matmul
 from gpuaccel.rqa import trajectory
-from peers import with_cupy
+from peers import accrqa_grid, with_accrqa, with_cupy
 from support import Counts, assert_same_measures, known_walk
 
 pytestmark = pytest.mark.skipif(not device.is_gpu_available(), reason="needs a GPU")
@@ -37,6 +37,76 @@ def test_rossler(timed, on_gpu):
     x = workloads.rossler(100_000 // SHRINK)
     work = f"{LABEL}Rossler, N = {len(x):,} (H100 target: 0.010 s)"
     time_one(timed, work, on_gpu, lambda gpu: [rqa.analyze(x, **workloads.ROSSLER, use_gpu=gpu)])
+
+
+def replaced(x, where, value):
+    x = x.copy()
+    x[where] = value
+    return x
+
+
+AWKWARD = {
+    "white noise": (workloads.noise, workloads.NOISE),
+    "white noise, m 10": (workloads.noise, {"m": 10, "tau": 1, "eps": 3.0}),
+    "whole numbers, with ties at eps": (lambda n: workloads.noise(n).round(), workloads.NOISE),
+    "an outlier of 1e38": (lambda n: replaced(workloads.noise(n), 5, 1e38), workloads.NOISE),
+    "Rossler with 2% missing": (
+        lambda n: replaced(workloads.rossler(n), workloads.noise(n) > 2.05, np.nan),
+        workloads.ROSSLER,
+    ),
+    "Rossler at a rate of 5%": (workloads.rossler, {"m": 3, "tau": 6, "recurrence_rate": 0.05}),
+}
+
+
+@pytest.mark.parametrize("on_gpu", [True, False])
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_series(timed, case, on_gpu):
+    make_series, parameters = AWKWARD[case]
+    x = make_series(100_000 // SHRINK)
+    work = f"{LABEL}{case}, N = {len(x):,}"
+    time_one(timed, work, on_gpu, lambda gpu: [rqa.analyze(x, **parameters, use_gpu=gpu)])
+
+
+@pytest.fixture
+def accrqa_platform():
+    if simulator.ACTIVE:
+        pytest.skip("AccRQA cannot use the simulator")
+    try:
+        with_accrqa(workloads.noise(100), False, **workloads.NOISE, platform="nv_gpu")
+    except RuntimeError as error:
+        pytest.skip(f"AccRQA cannot use the GPU: {error}")
+    return "nv_gpu"
+
+
+@pytest.mark.parametrize("series", ["rossler", "noise"])
+def test_beside_accrqa(in_turns, accrqa_platform, series):
+    x, parameters = getattr(workloads, series)(100_000), getattr(workloads, series.upper())
+    ours, theirs = {}, {}
+    tools = {
+        "gpuaccel": lambda: ours.update(
+            rqa.analyze(x, **parameters, convention="accrqa", use_gpu=True)
+        ),
+        "AccRQA on the GPU": lambda: theirs.update(
+            with_accrqa(x, True, **parameters, platform=accrqa_platform)
+        ),
+    }
+    in_turns(f"{LABEL}{series}, N = {len(x):,}, beside AccRQA", tools, rounds=3)
+    assert theirs == pytest.approx({name: ours[name] for name in theirs}, rel=1e-3)
+
+
+def test_a_grid_beside_accrqa(in_turns, accrqa_platform):
+    x, grid = workloads.fast_gaze(20_000), workloads.FULL_GRID | {"tau": 5, "lmin": 2}
+    keywords = grid | {"convention": "accrqa", "measures": workloads.DIAGONAL_MEASURES}
+    ours, theirs = {}, []
+    work = f"{LABEL}{len(x):,} samples of 1,000 Hz gaze; m 1-10, 51 eps"
+    in_turns(
+        work, {"gpuaccel": lambda: ours.update(rqa.sweep([x], **keywords, use_gpu=True))}, rounds=5
+    )
+    peer = {
+        "AccRQA on the GPU": lambda: theirs.append(accrqa_grid(x, **grid, platform=accrqa_platform))
+    }
+    in_turns(work, peer, rounds=1)
+    np.testing.assert_allclose(theirs[0][0, :, 0, :, 0], ours["DET"][0, :, 0, :, 0], atol=1e-6)
 
 
 def time_on_gpu_only(timed, work, call):

@@ -90,9 +90,9 @@ def lorenz(samples):
     )
 
 
-def noise():
+def noise(samples=10_000):
     """The worst case: no tile can be skipped, and lines are short and many."""
-    return np.random.default_rng(0).normal(size=10_000)
+    return np.random.default_rng(0).normal(size=samples)
 
 
 def fast_gaze(samples=4000):
