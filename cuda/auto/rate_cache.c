@@ -12,7 +12,7 @@
 #include "platform/platform.h"
 
 enum {
-    VERSION = 1, /* raise it when the file's layout, the kernels' speed or the predictions change */
+    VERSION = 2, /* raise it when the file's layout, the kernels' speed or the predictions change */
     PATH_SIZE = 4096,
     LINE_SIZE = 128,
     MOST_CORRECTION = 20,
@@ -21,20 +21,25 @@ enum {
     LIFE_SECONDS = 7 * 24 * 3600,
 };
 
-/* False if there is to be no cache. */
-static bool find_folder(char *path) {
+static char folder[PATH_SIZE];
+static bool has_folder;
+
+/* Done once, as it is not safe to read the environment while another thread adds to it. */
+static void find_folder(void) {
     const char *chosen = getenv("GPUACCEL_RATE_CACHE"); /* NOLINT(concurrency-mt-unsafe) */
-    if (!chosen || !chosen[0]) {
-        return ga_cache_folder(path, PATH_SIZE);
-    }
-    return strcmp(chosen, "off") != 0 && snprintf(path, PATH_SIZE, "%s", chosen) < PATH_SIZE;
+    has_folder = chosen && chosen[0] ? strcmp(chosen, "off") != 0 &&
+                                           snprintf(folder, PATH_SIZE, "%s", chosen) < PATH_SIZE
+                                     : ga_cache_folder(folder, PATH_SIZE);
 }
 
 static FILE *open_file(const char *card_name, bool for_writing) {
-    char path[PATH_SIZE];
-    if (!find_folder(path)) {
+    static ga_once once = GA_ONCE_INIT;
+    ga_run_once(&once, find_folder);
+    if (!has_folder) {
         return NULL;
     }
+    char path[PATH_SIZE];
+    memcpy(path, folder, sizeof path);
     if (for_writing) {
         ga_make_folders(path);
     }

@@ -8,7 +8,7 @@ from jobs import ON_CPU, ON_GPU, in_new_process
 pytestmark = pytest.mark.usefixtures("sim")
 
 H100 = {"MAJOR": 9, "MINOR": 0, "MULTIPROCESSORS": 132}
-CACHE_FILE = "rates-1-Simulator--not-a-GPU-"
+CACHE_FILE = "rates-2-Simulator--not-a-GPU-"
 
 # A long analysis, cancelled at its first report of progress: only its first steps are of interest.
 LONG_CALL = """
