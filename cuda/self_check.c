@@ -1,9 +1,11 @@
 #include "cuda/self_check.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
 
 #include "cuda/operations.h"
+#include "cuda/rqa/kernels.h"
 #include "cuda/runtime/memory_pool.h"
 #include "matmul/plan.h"
 #include "rqa/plan.h"
@@ -44,9 +46,15 @@ static ga_error solve_rqa(int number, int device, double *results) {
     static const double eps[EPS_COUNT] = {0.5, 0.3, 0.6, 0.7};
     static const int64_t m = 3;
     static const int64_t two = 2;
-    double samples[(LENGTH + 1) * CHANNELS];
-    fill_with_tenths(samples, (LENGTH + 1) * CHANNELS);
-    const ga_series series = {samples, LENGTH, CHANNELS};
+    /* Missing samples come first, so that the lines cross the edge of the single kernel's tile. */
+    enum { MOST_MISSING = GA_TILE_SIDE - LENGTH / 3 };
+    const int missing = number == ONE_EPS ? MOST_MISSING : 0;
+    double samples[(MOST_MISSING + LENGTH + 1) * CHANNELS];
+    for (int k = 0; k < missing * CHANNELS; k++) {
+        samples[k] = NAN;
+    }
+    fill_with_tenths(samples + (ptrdiff_t)missing * CHANNELS, (LENGTH + 1) * CHANNELS);
+    const ga_series series = {samples, missing + LENGTH, CHANNELS};
     ga_rqa_request request = {
         .series = &series,
         .series_count = 1,

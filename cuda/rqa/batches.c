@@ -112,25 +112,26 @@ static double block_terms(const ga_pass_list *passes, int64_t lengths, double te
     return (double)(GA_GRID_LINES_PER_BLOCK * steps) * terms * GA_GRID_TERM_COST;
 }
 
-/* These two return how many open runs the pass keeps between launches. */
-static int64_t cut_into_segments(ga_pass_size *size, double terms) {
+static void cut_into_segments(ga_pass_size *size, double terms) {
     size->blocks =
         ga_divide_up(ga_max(0, size->end_line - size->first_line), GA_GRID_LINES_PER_BLOCK);
     size->segment_steps = grid_segment_steps(size->lengths, terms);
     size->segments = ga_divide_up(size->lengths, size->segment_steps);
-    return size->blocks * GA_GRID_LINES_PER_BLOCK * size->measurable_m * size->pass.levels;
+    const int64_t runs =
+        size->blocks * GA_GRID_LINES_PER_BLOCK * size->measurable_m * size->pass.levels;
+    size->open_run_values = size->segments > 1 ? ga_divide_up(runs, 2) : 0;
 }
 
-static int64_t cut_into_waves(const ga_pass_list *passes, ga_pass_size *size, double terms) {
-    size->segment_steps = tile_side(terms);
-    const int64_t down = size->matrix.rows / size->segment_steps + 1;
-    const int64_t across = size->matrix.columns / size->segment_steps + 1;
-    size->segments = down + across - 1;
+static void cut_into_tiles(const ga_pass_list *passes, ga_pass_size *size, double terms) {
+    size->tile_side = tile_side(terms);
+    size->segments = 1;
+    const int64_t down = size->matrix.rows / size->tile_side + 1;
+    const int64_t across = size->matrix.columns / size->tile_side + 1;
     if (size->pass.direction == passes->directions[0]) {
         size->blocks =
-            ga_is_symmetric(passes->plan->request) ? ga_divide_up(down, 2) : ga_min(down, across);
+            ga_is_symmetric(passes->plan->request) ? down * (down + 1) / 2 : down * across;
     }
-    return size->end_line + size->end_lower_line;
+    size->open_run_values = down * across > 1 ? size->end_line + size->end_lower_line : 0;
 }
 
 ga_pass_size ga_size_of_pass(const ga_batch_list *list, int64_t number) {
@@ -150,9 +151,11 @@ ga_pass_size ga_size_of_pass(const ga_batch_list *list, int64_t number) {
     size.lengths = ga_max(size.matrix.rows, size.matrix.columns) + 1;
     choose_lines(plan, &size);
     const double terms = term_count(request, pass.series, largest_m);
-    const int64_t open_runs =
-        passes->is_grid ? cut_into_segments(&size, terms) : cut_into_waves(passes, &size, terms);
-    size.open_run_values = size.segments > 1 ? ga_divide_up(open_runs, 2) : 0;
+    if (passes->is_grid) {
+        cut_into_segments(&size, terms);
+    } else {
+        cut_into_tiles(passes, &size, terms);
+    }
     size.terms_per_block = block_terms(passes, size.lengths, terms);
     const int measures = __builtin_popcount(list->wanted & ga_measures_along((int)pass.direction));
     const int64_t minimums = pass.direction == GA_DIAGONALS ? plan->lmin.count : 1;
@@ -161,11 +164,6 @@ ga_pass_size ga_size_of_pass(const ga_batch_list *list, int64_t number) {
                              ? size.histogram_values
                              : size.measurable_m * measures * pass.levels * minimums;
     return size;
-}
-
-int64_t ga_plane_values(const ga_batch_list *list, const ga_series *series) {
-    const int64_t planes = GA_EXACT_PLANES + (list->passes.is_grid ? GA_LOWS : GA_PLANE_COUNT) / 2;
-    return planes * series->channels * (series->length + 1);
 }
 
 bool ga_reads_in_place(const ga_series *series) {
@@ -185,7 +183,7 @@ static ga_batch with_pass(const ga_batch_list *list, ga_batch batch, const ga_pa
     const ga_rqa_plan *plan = list->passes.plan;
     const bool empty = batch.end_pass == batch.first_pass;
     if (empty) {
-        batch.bytes[GA_INPUT] += 2 * plan->lmin.count * VALUE_BYTES;
+        batch.bytes[GA_INPUT] += (2 * plan->lmin.count + 1) * VALUE_BYTES; /* and tiles_taken */
     }
     const bool is_new = empty || batch.end_pass % list->passes.per_series == 0;
     for (int64_t k = 0; is_new && k < ga_series_per_matrix(plan->request); k++) {
@@ -193,7 +191,7 @@ static ga_batch with_pass(const ga_batch_list *list, ga_batch batch, const ga_pa
         batch.bytes[GA_INPUT] += (int64_t)sizeof(ga_gpu_series);
         batch.bytes[GA_INPUT] += ga_reads_in_place(series) ? 0 : ga_series_bytes(series);
         batch.bytes[GA_INPUT] += series->channels * VALUE_BYTES;
-        batch.bytes[GA_PLANES] += ga_plane_values(list, series) * VALUE_BYTES;
+        batch.bytes[GA_PLANES] += ga_plane_values(series) * VALUE_BYTES;
     }
     batch.bytes[GA_INPUT] += (int64_t)sizeof(ga_gpu_pass);
     batch.bytes[GA_HISTOGRAMS] += (size->histogram_values + size->open_run_values) * VALUE_BYTES;
@@ -230,8 +228,8 @@ static ga_error append(ga_batch_list *list, const ga_batch *batch) {
 static bool has_too_many_values(const ga_rqa_request *request, int64_t series) {
     const ga_series *own = &request->series[series];
     const ga_series *partner = &request->partner.series;
-    return ga_max((own->length + 1) * own->channels, (partner->length + 1) * partner->channels) >
-           GA_MOST_GPU_VALUES;
+    return ga_max(ga_plane_stride(own->length) * own->channels,
+                  ga_plane_stride(partner->length) * partner->channels) > GA_MOST_GPU_VALUES;
 }
 
 bool ga_fits_short_launches(const ga_pass_list *passes, const ga_speed *speed) {

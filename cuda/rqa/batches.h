@@ -6,6 +6,7 @@
 #include "cuda/rqa/kernels.h"
 #include "cuda/runtime/errors.h"
 #include "cuda/runtime/speed.h"
+#include "integers.h"
 
 /* At worst, a term in the grid kernel takes this many times as long as one in the single kernel. */
 enum { GA_GRID_TERM_COST = 8 };
@@ -41,7 +42,7 @@ typedef struct {
     int64_t measurable_m, first_line, end_line, end_lower_line, lengths;
     int64_t blocks; /* in one segment */
     bool finishes_on_host;
-    int64_t segment_steps, segments;
+    int64_t segment_steps, segments, tile_side;
     int64_t histogram_values, output_values;
     int64_t open_run_values; /* 8-byte values, which follow the histogram */
     double terms_per_block;  /* in one segment */
@@ -63,7 +64,6 @@ ga_error ga_list_batches(ga_batch_list *list, const ga_rqa_plan *plan, int64_t m
                          int devices);
 void ga_free_batches(ga_batch_list *list);
 ga_pass_size ga_size_of_pass(const ga_batch_list *list, int64_t number);
-int64_t ga_plane_values(const ga_batch_list *list, const ga_series *series);
 /* Whether kernels can read a series where it is, as it lies in a unified buffer. */
 bool ga_reads_in_place(const ga_series *series);
 
@@ -74,6 +74,16 @@ static inline int64_t ga_series_per_matrix(const ga_rqa_request *request) {
 
 static inline const ga_series *ga_series_at(const ga_rqa_request *request, int64_t index) {
     return index < request->series_count ? &request->series[index] : &request->partner.series;
+}
+
+/* The room that its planes take, in 8-byte values. */
+static inline int64_t ga_plane_values(const ga_series *series) {
+    return (GA_EXACT_PLANES + GA_ROUGH_PLANES / 2) * series->channels *
+           ga_plane_stride(series->length);
+}
+
+static inline int ga_layout_blocks(const ga_series *series) {
+    return (int)ga_divide_up(ga_plane_stride(series->length), GA_SAMPLES_PER_BLOCK);
 }
 
 static inline int64_t ga_series_bytes(const ga_series *series) {

@@ -5,7 +5,7 @@
 
 namespace bins {
 
-constexpr int BLOCKS_PER_SM = 4; // unless told, ptxas spills registers to fit more
+constexpr int BLOCKS_PER_SM = 3; // unless told, ptxas spills registers to fit more
 
 // Equal sums in a row are put in their bin together, since ties would queue up at one counter.
 struct EqualSums {
@@ -44,18 +44,16 @@ struct EqualSums {
     }
 };
 
-// A warp takes 32 columns from `first_column` on. Returns this lane's cells up to the limit.
+// A warp takes 32 rows from `top` on. Returns this lane's cells up to the limit.
 template <typename Matrix>
-DEVICE unsigned bin_strip(const ga_gpu_binning &work, const Matrix &vectors, int top,
-                          int first_column) {
+DEVICE unsigned bin_strip(const ga_gpu_binning &work, const Matrix &vectors, int top, int left) {
     const ga_bin_pass &pass = work.pass;
     const auto is_excluded = [&](int diagonal) {
         return diagonal >= pass.first_excluded && diagonal <= pass.last_excluded;
     };
-    const int column = first_column + lane_index();
-    const int bottom = min(top + work.tile_height, work.rows);
-    if (first_column >= work.columns ||
-        (is_excluded(first_column - bottom + 1) && is_excluded(first_column + GA_WARP - 1 - top))) {
+    const int right = min(left + work.tile_width, work.columns);
+    if (top >= work.rows ||
+        (is_excluded(left - (top + GA_WARP - 1)) && is_excluded(right - 1 - top))) {
         return 0;
     }
     EqualSums latest = {};
@@ -66,15 +64,19 @@ DEVICE unsigned bin_strip(const ga_gpu_binning &work, const Matrix &vectors, int
         return sum <= pass.limit;
     };
     unsigned below = 0;
-    for (int first_row = top; first_row < bottom; first_row += GA_WARP) {
-        const int own_row = first_row + lane_index();
-        const bool is_near = own_row < bottom && vectors.may_recur(own_row, first_column);
-        for (unsigned left = __ballot_sync(ALL_LANES, is_near); left; left &= left - 1) {
-            const int row = first_row + __ffs(int(left)) - 1;
-            below += column < work.columns && !is_excluded(column - row) &&
-                     vectors.recur(row, column, judge);
+    for_near_patches(vectors, top, left, right, [&](int first_column) {
+        const Square square(top, first_column);
+        unsigned wanted = Square::ALL_CELLS;
+        if (first_column + GA_PATCH_WIDTH - 1 - top >= pass.first_excluded &&
+            first_column - (top + GA_WARP - 1) <= pass.last_excluded) {
+#pragma unroll 1
+            for (int cell = 0; cell < Square::CELLS; cell++) {
+                wanted ^= unsigned(is_excluded(square.column_of(cell) - square.row_of(cell)))
+                          << cell;
+            }
         }
-    }
+        below += __popc(vectors.recurring(square, wanted, judge));
+    });
     latest.flush(work);
     return below;
 }
@@ -82,15 +84,14 @@ DEVICE unsigned bin_strip(const ga_gpu_binning &work, const Matrix &vectors, int
 KERNEL void __launch_bounds__(GA_BINNING_THREADS, BLOCKS_PER_SM)
     bin_sums(const ga_gpu_binning work) {
     const int64_t tile = work.first_tile + blockIdx.x;
-    const int top = int(tile / work.tiles_across) * work.tile_height;
-    const int first_column =
-        int(tile % work.tiles_across) * GA_BINNING_THREADS + int(threadIdx.x) - lane_index();
+    const int top = int(tile / work.tiles_across) * GA_BINNING_THREADS + warp_index() * GA_WARP;
+    const int left = int(tile % work.tiles_across) * work.tile_width;
     unsigned below = 0;
     with_samples(work.norm, work.row_series, work.column_series, [&](auto samples) {
         const int tau = int(work.pass.tau);
         const Vectors<decltype(samples)> vectors = {samples, tau, int(work.pass.m) * tau,
                                                     work.pass.limit, work.margin};
-        below = bin_strip(work, vectors, top, first_column);
+        below = bin_strip(work, vectors, top, left);
     });
     for (int distance = GA_WARP / 2; distance > 0; distance /= 2) {
         below += __shfl_xor_sync(ALL_LANES, below, distance);

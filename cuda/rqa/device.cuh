@@ -9,10 +9,32 @@ DEVICE int lane_index() {
     return int(threadIdx.x % GA_WARP);
 }
 
+// A whole warp must call it. The shuffle shows the compiler that all lanes agree, so that branches
+// on the result need no code for divergence.
+DEVICE int warp_index() {
+    return __shfl_sync(ALL_LANES, int(threadIdx.x / GA_WARP), 0);
+}
+
+// Any count is allowed, and is held to between 0 and 32.
+DEVICE unsigned lowest_bits(int count) {
+    return count >= GA_WARP ? ALL_LANES : (1U << max(count, 0)) - 1;
+}
+
+// Calls visit for 0 and the further multiples of `step` below `end`. Such loops over lags and
+// channels are short, so a test on entry would tell, and unrolling would only cost registers.
+template <typename Visit> DEVICE void for_multiples(int step, int end, Visit visit) {
+    int multiple = 0;
+#pragma unroll 1
+    do {
+        visit(multiple);
+        multiple += step;
+    } while (multiple < end);
+}
+
 // Finds the series or pass that `block` works on: the last item that starts at or before it. An
 // item that has no blocks has the next one's start, and so is never found.
 template <typename Item, typename Member>
-DEVICE Item &owner_of(int block, Item *items, int count, Member start) {
+DEVICE Item &owner_of(int64_t block, Item *items, int count, Member start) {
     int low = 0;
     for (int high = count; high - low > 1;) {
         const int middle = (low + high) / 2;
@@ -25,75 +47,87 @@ DEVICE Item &owner_of(int block, Item *items, int count, Member start) {
     return items[low];
 }
 
-DEVICE float *rough_planes_of(const ga_gpu_series &series) {
-    return reinterpret_cast<float *>(series.planes +
-                                     GA_EXACT_PLANES * series.channels * (series.length + 1));
+DEVICE int stride_of(const ga_gpu_series &series) {
+    return int(ga_plane_stride(series.length));
 }
 
-// Reads samples from the planes. Steps are the matrix's rows, and lines its columns.
-// The norm, and whether there is one channel, are fixed when the code is compiled.
-template <ga_norm norm, bool one_channel> struct Samples {
-    using AnyChannels = Samples<norm, false>;
+DEVICE float *rough_plane(const ga_gpu_series &series, int plane) {
+    const int values = series.channels * stride_of(series);
+    return reinterpret_cast<float *>(series.planes + GA_EXACT_PLANES * values) + plane * values;
+}
 
-    const double *__restrict__ step_planes;
-    const double *__restrict__ line_planes;
-    const float *__restrict__ rough_step_planes;
-    const float *__restrict__ rough_line_planes;
-    int step_stride, line_stride, channel_count;
+// One series' planes, as the matrix's rows or as its columns.
+template <bool as_rows, bool one_channel> struct Side {
+    const float *__restrict__ rough_planes;
+    int stride, plane_values;
 
-    __device__ Samples(const ga_gpu_series &steps, const ga_gpu_series &lines)
-        : step_planes(steps.planes), line_planes(lines.planes),
-          rough_step_planes(rough_planes_of(steps)), rough_line_planes(rough_planes_of(lines)),
-          step_stride(steps.length + 1), line_stride(lines.length + 1),
-          channel_count(steps.channels) {}
+    __device__ explicit Side(const ga_gpu_series &series)
+        : rough_planes(rough_plane(series, 0)), stride(stride_of(series)),
+          plane_values(one_channel ? stride : series.channels * stride) {}
+
+    __device__ double exact(int channel, int index) const {
+        const int planes_back = as_rows ? 2 : 1;
+        return __ldg(reinterpret_cast<const double *>(rough_planes) +
+                     (channel * stride + index - planes_back * plane_values));
+    }
+
+    // Any index past the end is missing.
+    __device__ bool present(int index) const {
+        return fabs(exact(0, min(index, stride - 1))) < HUGE_VAL;
+    }
+
+    __device__ const float *rough_copy(int shift, int channel, int index) const {
+        const int plane = (as_rows ? GA_ROUGH_ROWS : GA_ROUGH_COLUMNS) + shift;
+        return rough_planes + (plane * plane_values + channel * stride + index);
+    }
+
+    __device__ float rough(int channel, int index) const {
+        return __ldg(rough_copy(0, channel, index));
+    }
+
+    // The GA_QUAD samples from `aligned + shift` on.
+    __device__ float4 rough_quad(int channel, int aligned, int shift) const {
+        const int odd = shift & (GA_QUAD - 1);
+        return __ldg(
+            reinterpret_cast<const float4 *>(rough_copy(odd, channel, aligned + shift - odd)));
+    }
+
+    // x is the lowest sample, and y the highest.
+    __device__ float2 box(ga_rough_plane boxes, int channel, int index) const {
+        return __ldg(reinterpret_cast<const float2 *>(rough_planes) +
+                     (boxes / 2 * plane_values + channel * stride + index));
+    }
+};
+
+// Takes the distances between samples. The norm, and whether there is one channel, are fixed when
+// the code is compiled.
+template <ga_norm norm_kind, bool one_channel> struct Samples {
+    using AnyChannels = Samples<norm_kind, false>;
+    static constexpr ga_norm norm = norm_kind;
+
+    Side<true, one_channel> rows;
+    Side<false, one_channel> columns;
+    int channel_count;
+
+    __device__ Samples(const ga_gpu_series &row_series, const ga_gpu_series &column_series)
+        : rows(row_series), columns(column_series), channel_count(row_series.channels) {}
 
     __device__ int channels() const {
         return one_channel ? 1 : channel_count;
-    }
-
-    __device__ double at(ga_plane plane, int channel, int index) const {
-        return plane == GA_ROWS
-                   ? __ldg(step_planes + (channel * step_stride + index))
-                   : __ldg(line_planes + ((plane * channels() + channel) * line_stride + index));
-    }
-
-    // Past the end there is only the extra sample, which is missing.
-    __device__ int clamp(int step) const {
-        return min(step, step_stride - 1);
-    }
-
-    __device__ bool present(int step) const {
-        return at(GA_ROWS, 0, clamp(step)) < HUGE_VAL;
-    }
-
-    __device__ bool line_present(int line) const {
-        return at(GA_COLUMN_VALUES, 0, min(line, line_stride - 1)) > -HUGE_VAL;
     }
 
     static __device__ double combine(double sum, double cost) {
         return norm == GA_CHEBYSHEV ? fmax(sum, cost) : sum + cost;
     }
 
-    static __device__ double add_channel(int channel, double cost, double difference) {
-        const double term = norm == GA_EUCLIDEAN ? difference * difference : fabs(difference);
-        return channel == 0 ? term : combine(cost, term);
-    }
-
-    // Channels are few, so unrolling over them would only cost registers.
     __device__ double lag_cost(int row, int column) const {
         double cost = 0;
-#pragma unroll 1
-        for (int channel = 0; channel < channels(); channel++) {
-            cost = add_channel(channel, cost,
-                               at(GA_ROWS, channel, row) - at(GA_COLUMN_VALUES, channel, column));
-        }
+        for_multiples(1, channels(), [&](int channel) {
+            const double difference = rows.exact(channel, row) - columns.exact(channel, column);
+            const double term = norm == GA_EUCLIDEAN ? difference * difference : fabs(difference);
+            cost = channel == 0 ? term : combine(cost, term);
+        });
         return cost;
-    }
-
-    __device__ float rough_at(ga_plane plane, int channel, int index) const {
-        return plane == GA_ROWS ? __ldg(rough_step_planes + (channel * step_stride + index))
-                                : __ldg(rough_line_planes +
-                                        ((plane * channels() + channel) * line_stride + index));
     }
 
     // The margin allows for any order of the terms, fused or not.
@@ -105,47 +139,49 @@ template <ga_norm norm, bool one_channel> struct Samples {
     }
 
     __device__ float add_rough_lag(float sum, int row, int column) const {
-#pragma unroll 1
-        for (int channel = 0; channel < channels(); channel++) {
-            sum = add_rough(sum, rough_at(GA_ROWS, channel, row) -
-                                     rough_at(GA_COLUMN_VALUES, channel, column));
-        }
+        for_multiples(1, channels(), [&](int channel) {
+            sum = add_rough(sum, rows.rough(channel, row) - columns.rough(channel, column));
+        });
         return sum;
     }
 
-    // Adds no more than add_rough_lag would for any of the GA_WARP columns from `column` on.
-    __device__ float add_least_rough_lag(float sum, int row, int column) const {
-#pragma unroll 1
-        for (int channel = 0; channel < channels(); channel++) {
-            const float value = rough_at(GA_ROWS, channel, row);
-            const float gap = fmaxf(rough_at(GA_LOWS, channel, column) - value,
-                                    value - rough_at(GA_HIGHS, channel, column));
-            sum = add_rough(sum, fmaxf(gap, 0.0F));
-        }
+    // Adds no more than add_rough_lag would for any of the GA_WARP rows from `row` on, and any
+    // column in the box of that kind at `column`.
+    __device__ float add_least_rough_lag(float sum, int row, ga_rough_plane kind,
+                                         int column) const {
+        for_multiples(1, channels(), [&](int channel) {
+            const float2 one = rows.box(GA_WARP_BOXES, channel, row);
+            const float2 other = columns.box(kind, channel, column);
+            sum = add_rough(sum, fmaxf(fmaxf(one.x - other.y, other.x - one.y), 0.0F));
+        });
         return sum;
     }
 };
 
 template <ga_norm norm, typename Work>
-DEVICE void with_channels(const ga_gpu_series &steps, const ga_gpu_series &lines, Work work) {
-    if (steps.channels == 1) {
-        work(Samples<norm, true>(steps, lines));
+DEVICE void with_channels(const ga_gpu_series &rows, const ga_gpu_series &columns, Work work) {
+    if (rows.channels == 1) {
+        work(Samples<norm, true>(rows, columns));
     } else {
-        work(Samples<norm, false>(steps, lines));
+        work(Samples<norm, false>(rows, columns));
     }
 }
 
 // Calls work(samples), compiled for the norm.
 template <typename Work>
-DEVICE void with_samples(ga_norm norm, const ga_gpu_series &steps, const ga_gpu_series &lines,
+DEVICE void with_samples(ga_norm norm, const ga_gpu_series &rows, const ga_gpu_series &columns,
                          Work work) {
     if (norm == GA_MANHATTAN) {
-        with_channels<GA_MANHATTAN>(steps, lines, work);
+        with_channels<GA_MANHATTAN>(rows, columns, work);
     } else if (norm == GA_EUCLIDEAN) {
-        with_channels<GA_EUCLIDEAN>(steps, lines, work);
+        with_channels<GA_EUCLIDEAN>(rows, columns, work);
     } else {
-        with_channels<GA_CHEBYSHEV>(steps, lines, work);
+        with_channels<GA_CHEBYSHEV>(rows, columns, work);
     }
+}
+
+DEVICE void add_to_count(unsigned long long *count, unsigned long long added) {
+    atomicAdd(in_global_memory(count), added);
 }
 
 // How one line of the matrix is counted.

@@ -6,7 +6,7 @@
 //
 // Sums are float32, and give a cell its level. Only one within the margin of a limit is taken again
 // in float64.
-#include "cuda/rqa/device.cuh"
+#include "cuda/rqa/bit_runs.cuh"
 
 namespace grid {
 
@@ -15,10 +15,14 @@ constexpr int BLOCKS_PER_SM = 3; // unless told, ptxas spills registers to fit m
 // Lines shorter than this are counted in shared memory. With the open runs that takes 30 KB, which
 // still lets several blocks share a multiprocessor.
 constexpr int SHORT_LENGTHS = 16;
+constexpr int BULK_LENGTHS = 3; // a noisy sum crosses the thresholds near it every few cells
 
 struct BlockMemory {
     double limits[GA_WARP];
     ga_margin margins[GA_WARP];
+    unsigned long long *histograms[GA_GPU_MOST_M];
+    int m[GA_GPU_MOST_M];
+    int levels;
     unsigned short_counts[GA_GPU_MOST_M][SHORT_LENGTHS][GA_WARP];
     int open_runs[WARPS][GA_GPU_MOST_M][GA_WARP]; // here because registers cannot be indexed by m
 };
@@ -33,21 +37,19 @@ struct Segment {
           end(begin + pass.segment_steps) {}
 };
 
-// The highest bit that a level's number can have; 0 if there is one level.
-DEVICE int top_bit(int levels) {
-    return (1 << (32 - __clz(levels - 1))) / 2;
-}
-
-// The first level that is_beyond(level) does not hold for, or else one that has the largest limit.
-template <typename IsBeyond> DEVICE int bisect(int levels, IsBeyond is_beyond) {
+// The first level that is_beyond(level) does not hold for, or else the last.
+template <typename IsBeyond> DEVICE int bisect(IsBeyond is_beyond) {
     int level = 0;
-    for (int bit = top_bit(levels); bit > 0; bit /= 2) {
+#pragma unroll
+    for (int bit = GA_WARP / 2; bit > 0; bit /= 2) {
         level += is_beyond(level + bit - 1) ? bit : 0;
     }
     return level;
 }
 
-constexpr int NO_LEVEL = -1;
+DEVICE bool is_surely_within(float rough, ga_margin margin) {
+    return rough - margin.outer < -margin.width;
+}
 
 // One cell's sums. The exact one lags behind, and catches up only when it is needed.
 struct Cell {
@@ -56,147 +58,252 @@ struct Cell {
     double exact;
     int exact_lags;
 
+    // GA_WARP if it is beyond every limit.
     template <typename Planes>
-    __device__ int level(const Planes &samples, int m, int tau, int levels,
-                         const BlockMemory &memory) {
-        if (rough >= memory.margins[GA_WARP - 1].outer) {
-            return NO_LEVEL;
-        }
-        const int lowest = bisect(levels, [&](int k) { return rough >= memory.margins[k].outer; });
-        if (rough - memory.margins[lowest].outer < -memory.margins[lowest].width) {
-            return lowest;
-        }
+    __device__ int exact_level(const Planes &samples, int m, int tau, const BlockMemory &memory) {
 #pragma unroll 1
         for (; exact_lags < m; exact_lags++) { // a finite sum has no lag past the series' end
             const int shift = exact_lags * tau;
             exact = samples.combine(exact, samples.lag_cost(row + shift, column + shift));
         }
-        const int found = bisect(levels, [&](int k) { return exact > memory.limits[k]; });
-        return exact <= memory.limits[found] ? found : NO_LEVEL;
+        const int level = bisect([&](int k) { return exact > memory.limits[k]; });
+        return exact <= memory.limits[level] ? level : int(GA_WARP);
     }
 };
 
 // Takes the level of each lane's cell, and returns a bit for each of those 32 cells that is within
 // this lane's threshold. A vote shares each bit of the levels, and each lane compares all 32 with
-// its own number, bit by bit. That takes six votes, not one for each threshold.
-DEVICE unsigned cells_within_own_limit(int level, int levels) {
-    unsigned above = __ballot_sync(ALL_LANES, level == NO_LEVEL);
-    unsigned equal = ALL_LANES;
-    for (int bit = top_bit(levels); bit > 0; bit /= 2) {
-        const unsigned theirs = __ballot_sync(ALL_LANES, level & bit);
+// its own number, from the lowest bit up. That takes six votes, not one for each threshold.
+DEVICE unsigned cells_within_own_limit(int level) {
+    unsigned within = ALL_LANES;
+#pragma unroll
+    for (int bit = 1; bit < GA_WARP; bit *= 2) {
+        const unsigned clear = ~__ballot_sync(ALL_LANES, level & bit);
         const unsigned own = lane_index() & bit ? ALL_LANES : 0;
-        above |= equal & theirs & ~own;
-        equal &= ~(theirs ^ own);
+        within = (clear & own) | (within & (clear | own));
     }
-    return ~above;
+    return within & __ballot_sync(ALL_LANES, level < GA_WARP);
 }
 
-// Calls add(length) for each run that ends within `cells`. Returns the length of the one left open.
-template <typename Add> DEVICE int count_runs(unsigned cells, int open, Add add) {
-    const int last = __clz(int(~cells));
-    if (last == GA_WARP) {
-        return open + GA_WARP;
+// Where one lane's lines go, at one m.
+struct Counter {
+    unsigned *short_counts;
+    const BlockMemory &memory;
+    int k;
+    unsigned weight;
+
+    __device__ void add_bulk(int length, unsigned count) const {
+        atomicAdd(short_counts + length * GA_WARP, count * weight);
     }
-    const int first = open + __ffs(int(~cells)) - 1;
-    if (first > 0) {
-        add(first);
+
+    __device__ unsigned long long *long_count(int length) const {
+        return memory.histograms[k] + (int64_t(length) * memory.levels + lane_index());
     }
-    for (unsigned inner = cells & (cells + 1) & (ALL_LANES >> last); inner;) {
-        inner >>= __ffs(int(inner)) - 1;
-        const int length = __ffs(int(~inner)) - 1;
+
+    __device__ void add(int length) const {
+        if (length < SHORT_LENGTHS) {
+            add_bulk(length, 1);
+        } else {
+            add_to_count(long_count(length), weight);
+        }
+    }
+
+    __device__ void close(int length) const {
         add(length);
-        inner >>= length;
     }
-    return last;
-}
+};
 
-template <typename Planes>
-DEVICE void walk_line(const ga_gpu_batch &batch, const ga_gpu_pass &pass, Planes samples, int line,
-                      BlockMemory &memory) {
-    const LineRules rules(batch, pass, line);
-    const int lane = lane_index();
-    const int warp = int(threadIdx.x / GA_WARP);
-    const int levels = pass.levels;
+// A warp's walk along one line. A chunk is 32 of its cells.
+template <typename Planes, bool white> struct Walk {
+    const ga_gpu_pass &pass;
+    const Planes samples;
+    BlockMemory &memory;
+    const LineRules rules;
+    const int line, length; // of the series
     const int tau = pass.tau;
+    const int m_count = pass.m_count;
+    const unsigned own_mask = lane_index() < pass.levels ? ALL_LANES : 0;
     const float top = memory.margins[GA_WARP - 1].outer;
-    const int steps = pass.end_line - (rules.diagonal ? line : 0);
-    const Segment segment(batch, pass);
-    if (segment.begin > steps) {
-        return;
-    }
-    const int first_kept = (line - pass.first_line) * pass.m_count * levels + lane;
-    for (int k = 0; k < pass.m_count; k++) {
-        const bool kept = segment.begin > 0 && lane < levels;
-        memory.open_runs[warp][k][lane] = kept ? pass.open_runs[first_kept + k * levels] : 0;
-    }
-    int open_depth = segment.begin > 0 ? pass.m_count : 0; // the m from here on have no open run
+    int *const open_runs = &memory.open_runs[threadIdx.x / GA_WARP][0][lane_index()];
+    int open_depth = 0; // the m from here on have no open run
 
-    // The last chunk reaches past the line's end, which closes every run.
-    for (int row = segment.begin + lane; row - lane < min(segment.end, steps + 1); row += GA_WARP) {
-        const int column = rules.diagonal ? line + row : line;
+    __device__ int &open_run(int k) const {
+        return open_runs[k * GA_WARP];
+    }
+
+    __device__ Counter counter(int k) const {
+        return {&memory.short_counts[k][0][lane_index()], memory, k, rules.weight};
+    }
+
+    __device__ int column_at(int row) const {
+        return rules.diagonal ? line + row : line;
+    }
+
+    // Past the end, every sample is missing.
+    __device__ int clamp(int index) const {
+        return min(index, length);
+    }
+
+    __device__ bool may_recur(int first_row) const {
+        float sum = 0;
+        for_multiples(tau, memory.m[0] * tau, [&](int shift) {
+            sum = samples.add_least_rough_lag(sum, clamp(first_row + shift),
+                                              rules.diagonal ? GA_WARP_BOXES : GA_PATCH_BOXES,
+                                              clamp(column_at(first_row) + shift));
+        });
+        return sum < top;
+    }
+
+    __device__ void close_runs_from(int depth) {
+#pragma unroll 1
+        for (int k = depth; k < open_depth; k++) {
+            int &open = open_run(k);
+            if (open > 0) {
+                counter(k).close(open);
+                open = 0;
+            }
+        }
+        open_depth = 0;
+    }
+
+    // `alive` has a bit for each cell that may be within the largest limit.
+    __device__ unsigned recurring(Cell &cell, int m, unsigned alive) const {
+        if (__ballot_sync(ALL_LANES, is_surely_within(cell.rough, memory.margins[0])) == alive) {
+            return alive;
+        }
+        int level = bisect([&](int k) { return cell.rough >= memory.margins[k].outer; });
+        if (!is_surely_within(cell.rough, memory.margins[level])) {
+            level = cell.rough < top ? cell.exact_level(samples, m, tau, memory) : int(GA_WARP);
+        }
+        return cells_within_own_limit(level);
+    }
+
+    __device__ void count(int k, unsigned cells) const {
+        const Counter lines = counter(k);
+        if (white || !rules.cells_only) {
+            int &open = open_run(k);
+            open = count_runs<BULK_LENGTHS>(cells, open, lines);
+        } else if (rules.cells_row == 0) {
+            lines.add_bulk(0, unsigned(__popc(cells)));
+        } else if (cells) { // no other thread writes this row
+            *lines.long_count(line) += __popc(cells);
+        }
+    }
+
+    __device__ void take_chunk(int first_row) {
+        const int row = first_row + lane_index();
         bool countable = abs(row - line) >= rules.window;
-        Cell cell = {row, column, countable ? 0 : INFINITY, 0, 0};
-        unsigned alive = ALL_LANES;
+        Cell cell = {row, column_at(row), countable ? 0 : INFINITY, 0, 0};
+        int lagged_row = row;
+        int lagged_column = cell.column;
         int lag = 0;
         int depth = 0;
-        for (int k = 0; k < pass.m_count && (alive || k < open_depth || rules.white); k++) {
-            for (; lag < pass.m[k] && (alive || rules.white); lag++) {
-                const int i = samples.clamp(row + lag * tau);
-                const int j = samples.clamp(column + lag * tau);
-                if (rules.white) {
-                    countable &= samples.present(i) && samples.present(j);
+        int k = 0;
+#pragma unroll 1
+        for (; k < m_count; k++) {
+            const int m = memory.m[k];
+#pragma unroll 1
+            for (; lag < m; lag++) {
+                const int i = clamp(lagged_row);
+                const int j = clamp(lagged_column);
+                if (white) {
+                    countable &= samples.rows.present(i) && samples.columns.present(j);
                 }
-                if (alive) {
-                    cell.rough = samples.add_rough_lag(cell.rough, i, j);
-                    alive = __ballot_sync(ALL_LANES, cell.rough < top);
-                }
+                cell.rough = samples.add_rough_lag(cell.rough, i, j);
+                lagged_row = i + tau;
+                lagged_column = j + tau;
             }
-            unsigned cells =
-                alive
-                    ? cells_within_own_limit(cell.level(samples, lag, tau, levels, memory), levels)
-                    : 0;
-            if (rules.white) {
+            const unsigned alive = __ballot_sync(ALL_LANES, cell.rough < top);
+            if (!white && !alive) {
+                break;
+            }
+            unsigned cells = recurring(cell, m, alive);
+            if (white) {
                 cells = __ballot_sync(ALL_LANES, countable) & ~cells;
             }
-            depth = alive >> (GA_WARP - 1) ? k + 1 : depth;
-            if (lane >= levels) {
-                continue;
-            }
-            if (rules.cells_row > 0) { // which no other thread writes
-                pass.histogram[int64_t(k * pass.lengths + line) * levels + lane] += __popc(cells);
-                continue;
-            }
-            if (rules.cells_only) {
-                atomicAdd(&memory.short_counts[k][0][lane], unsigned(__popc(cells)) * rules.weight);
-                continue;
-            }
-            int &open = memory.open_runs[warp][k][lane];
-            open = count_runs(cells, open, [&](int length) {
-                if (length < SHORT_LENGTHS) {
-                    atomicAdd(&memory.short_counts[k][length][lane], rules.weight);
-                } else {
-                    atomicAdd(pass.histogram + (int64_t(k * pass.lengths + length) * levels + lane),
-                              static_cast<unsigned long long>(rules.weight));
-                }
-            });
+            count(k, cells & own_mask);
+            depth += white || alive >> (GA_WARP - 1);
         }
+        close_runs_from(k);
         open_depth = depth;
     }
-    for (int k = 0; segment.end <= steps && lane < levels && k < pass.m_count; k++) {
-        pass.open_runs[first_kept + k * levels] = memory.open_runs[warp][k][lane];
+
+    // Each lane tests the boxes of one chunk. The last chunk reaches past the line's end.
+    __device__ void take_steps(int begin, int end) {
+        int next_row = begin;
+#pragma unroll 1
+        for (int first = begin; first < end; first += GA_WARP * GA_WARP) {
+            const int own = first + lane_index() * GA_WARP;
+            unsigned near = __ballot_sync(ALL_LANES, own < end && (white || may_recur(own)));
+#pragma unroll 1
+            for (; near; near &= near - 1) {
+                const int first_row = first + (__ffs(int(near)) - 1) * GA_WARP;
+                if (first_row != next_row) {
+                    close_runs_from(0);
+                }
+                take_chunk(first_row);
+                next_row = first_row + GA_WARP;
+            }
+        }
+        if (next_row < end) {
+            close_runs_from(0);
+        }
     }
+
+    __device__ void take_segment(const Segment &segment) {
+        const int steps = pass.end_line - (rules.diagonal ? line : 0);
+        if (segment.begin > steps) {
+            return;
+        }
+        const auto kept = [&](int k) -> int & {
+            return in_global_memory(
+                pass.open_runs)[((line - pass.first_line) * m_count + k) * pass.levels +
+                                lane_index()];
+        };
+#pragma unroll 1
+        for (int k = 0; k < m_count; k++) {
+            open_run(k) = segment.begin > 0 && own_mask ? kept(k) : 0;
+        }
+        open_depth = segment.begin > 0 ? m_count : 0;
+        take_steps(segment.begin, min(segment.end, steps + 1));
+#pragma unroll 1
+        for (int k = 0; segment.end <= steps && own_mask && k < m_count; k++) {
+            kept(k) = open_run(k);
+        }
+    }
+};
+
+template <bool white>
+DEVICE void walk_lines(const ga_gpu_batch &batch, const ga_gpu_pass &pass, int first, int end,
+                       BlockMemory &memory) {
+    const ga_gpu_series &series = batch.series[pass.series];
+    with_samples(batch.norm, series, series, [&](auto samples) {
+#pragma unroll 1
+        for (int line = first + warp_index(); line < end; line += WARPS) {
+            Walk<decltype(samples), white> walk = {
+                pass, samples, memory, LineRules(batch, pass, line), line, series.length};
+            walk.take_segment(Segment(batch, pass));
+        }
+    });
 }
 
 KERNEL void __launch_bounds__(GA_GRID_THREADS, BLOCKS_PER_SM) count_grid(const ga_gpu_batch batch) {
     __shared__ BlockMemory memory;
     const int lane = lane_index();
-    const int warp = int(threadIdx.x / GA_WARP);
-    const int block = batch.first_block + int(blockIdx.x);
+    const int warp = warp_index();
+    const int64_t block = batch.first_block + blockIdx.x;
     const ga_gpu_pass &pass =
         owner_of(block, batch.passes, batch.pass_count, &ga_gpu_pass::first_block);
     if (warp == 0) {
         memory.limits[lane] = pass.limits[lane];
         memory.margins[lane] = pass.margins[lane];
+    }
+    if (threadIdx.x == 0) {
+        memory.levels = pass.levels;
+    }
+    if (warp == 1 && lane < pass.m_count) {
+        memory.m[lane] = pass.m[lane];
+        memory.histograms[lane] = pass.histogram + int64_t(lane) * pass.lengths * pass.levels;
     }
     for (int k = 0; k < pass.m_count; k++) {
         for (int length = warp; length < SHORT_LENGTHS; length += WARPS) {
@@ -205,23 +312,22 @@ KERNEL void __launch_bounds__(GA_GRID_THREADS, BLOCKS_PER_SM) count_grid(const g
     }
     __syncthreads();
 
-    const int first = pass.first_line + (block - pass.first_block) * GA_GRID_LINES_PER_BLOCK;
+    const int first = pass.first_line + int(block - pass.first_block) * GA_GRID_LINES_PER_BLOCK;
     const int end = min(first + int(GA_GRID_LINES_PER_BLOCK), pass.end_line);
-    const ga_gpu_series &series = batch.series[pass.series];
-    with_samples(batch.norm, series, series, [&](auto samples) {
-        for (int line = first + warp; line < end; line += WARPS) {
-            walk_line(batch, pass, samples, line, memory);
-        }
-    });
+    if (pass.direction == GA_WHITE_COLUMNS) {
+        walk_lines<true>(batch, pass, first, end, memory);
+    } else {
+        walk_lines<false>(batch, pass, first, end, memory);
+    }
     __syncthreads();
 
     for (int k = 0; k < pass.m_count; k++) {
         for (int length = warp; length < SHORT_LENGTHS; length += WARPS) {
             const unsigned long long count = memory.short_counts[k][length][lane];
             if (count > 0) {
-                atomicAdd(pass.histogram +
-                              (int64_t(k * pass.lengths + length) * pass.levels + lane),
-                          count);
+                add_to_count(pass.histogram +
+                                 (int64_t(k * pass.lengths + length) * pass.levels + lane),
+                             count);
             }
         }
     }

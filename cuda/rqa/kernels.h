@@ -9,6 +9,8 @@
 
 enum {
     GA_WARP = 32, /* also the most levels in a pass: the grid kernel gives each a lane */
+    GA_QUAD = 4,
+    GA_PATCH_WIDTH = 16, /* a warp sums GA_WARP rows by this many columns at a time */
     GA_GPU_MOST_M = 10,
     GA_SAMPLES_PER_BLOCK = 256,
     GA_TILE_SIDE = 512, /* at most; also the single kernel's threads */
@@ -19,13 +21,26 @@ enum {
     GA_MOST_GPU_VALUES = 1 << 27, /* in one series; this keeps indexes within 32 bits */
 };
 
-/* The kernels read a series from planes, each [channels][length + 1]. A missing sample, and an
- * extra one at the end, is +inf in the rows' plane and -inf in the columns', so that its distance
- * from anything is infinite. Those two exist in float64, and again in float32, as rough samples.
- * Except for the grid kernel, GA_LOWS and GA_HIGHS follow: the rough bounding box of the GA_WARP
- * samples from each index on. */
-typedef enum { GA_ROWS, GA_COLUMN_VALUES, GA_LOWS, GA_HIGHS, GA_PLANE_COUNT } ga_plane;
-enum { GA_EXACT_PLANES = GA_LOWS };
+/* The kernels read a series from planes, each [channels][ga_plane_stride(length)]. A missing
+ * sample, and the padding at the end, is +inf for the rows and -inf for the columns, so that its
+ * distance from anything is infinite. Those two planes come first, in float64. */
+enum { GA_EXACT_PLANES = 2 };
+
+/* Then come the float32 planes of rough samples. One load fetches GA_QUAD samples if it is aligned,
+ * so rows and columns have that many copies, each shifted by one more sample. A box is the lowest
+ * and highest sample from an index on, and takes the room of two planes. */
+typedef enum {
+    GA_ROUGH_ROWS = 0,
+    GA_ROUGH_COLUMNS = GA_QUAD,
+    GA_WARP_BOXES = 2 * GA_QUAD,        /* of GA_WARP samples */
+    GA_PATCH_BOXES = GA_WARP_BOXES + 2, /* of GA_PATCH_WIDTH samples */
+    GA_ROUGH_PLANES = GA_PATCH_BOXES + 2
+} ga_rough_plane;
+
+/* The padding lets a warp read past the matrix's edge unchecked. */
+GA_SHARED_INLINE int64_t ga_plane_stride(int64_t length) {
+    return (length + GA_WARP + GA_QUAD - 1) / GA_QUAD * GA_QUAD;
+}
 
 /* A rough sample is (sample - its channel's centre) x scale, in float32. */
 typedef struct {
@@ -54,15 +69,18 @@ typedef struct {
     int column_series, end_lower_line;
     bool counts_lines;
     bool finishes_on_host; /* then the output is the histogram */
-    int first_block;       /* of the counting kernel */
+    int64_t first_block;   /* of the counting kernel */
     int first_embedding;   /* the measuring kernel has a block for each m */
     int lengths;           /* rows of the histogram: the longest possible line, plus one */
-    /* Lines are cut into segments, and a launch walks one segment of each. In the single kernel a
-     * segment is a wave of tiles, and its steps are a tile's side. */
+    /* The grid kernel cuts lines into segments, and a launch walks one segment of each. */
     int segment_steps, segments;
-    /* [line][m][level]: the length of the run that reached the end of the last segment. It starts
-     * zeroed, and exists only if there are several segments. */
-    int *open_runs;
+    int tile_side; /* in the single kernel */
+    /* For each line, the run that reached the end of the last segment or tile. It starts zeroed,
+     * and is NULL if there is only one of those. */
+    union {
+        int *open_runs;                /* [line][m][level] */
+        unsigned long long *handovers; /* [line]: see Runs::join in single.cu */
+    };
     /* [m][lengths][level]. Row 0 holds the recurrent cells that count for RR but are on no line. */
     unsigned long long *histogram;
     /* [m][wanted measure][level][lmin]. A pass over columns has no lmin axis. */
@@ -78,8 +96,9 @@ typedef struct {
     const ga_gpu_pass *passes;
     const int64_t *lmin, *lmin_origins; /* in rising order */
     int series_count, pass_count, lmin_count;
-    int first_block; /* of this launch, when counting takes several */
-    int segment;     /* that this launch walks */
+    int64_t first_block;             /* of this launch of the grid kernel */
+    int segment;                     /* that it walks */
+    unsigned long long *tiles_taken; /* by the single kernel, in all its launches so far */
     int64_t vmin, wmin;
     ga_norm norm;
     ga_convention convention;
@@ -98,12 +117,12 @@ typedef struct {
     unsigned long long highest, inverted_lowest; /* bit patterns, for a kept bin */
 } ga_gpu_bin;
 
-/* One pass of that search. A block takes a tile that is GA_BINNING_THREADS columns wide. */
+/* One pass of that search. A block takes a tile that is GA_BINNING_THREADS rows high. */
 typedef struct {
     ga_gpu_series row_series, column_series;
     ga_norm norm;
     ga_margin margin;
-    int rows, columns, tile_height, tiles_across;
+    int rows, columns, tile_width, tiles_across;
     int64_t first_tile; /* of this launch */
     ga_bin_pass pass;   /* of its pointers, `keeps` and `kept` are the device's */
     unsigned long long *below, *kept_count;

@@ -8,6 +8,10 @@
 namespace measures {
 
 constexpr int THREADS = GA_MEASURING_THREADS;
+// A long series' histogram is mostly zeros, which a thread passes over with this many loads in
+// flight.
+constexpr int AT_ONCE = 8;
+constexpr int BLOCKS_PER_SM = 2; // unless told, ptxas spills registers to fit more
 
 // Totals over a range of line lengths. The entropy is (N ln N - sum of c ln c) / N, as on the CPU.
 struct Totals {
@@ -45,10 +49,19 @@ DEVICE void add_lengths(const unsigned long long *histogram, int levels, int sho
     }
     Totals own = {};
     const int slice = thread / levels;
+    const unsigned long long *column = in_global_memory(histogram) + thread % levels;
     for (int length = shortest + slice; slice < slices && length < end; length += slices) {
-        const auto count = static_cast<long long>(histogram[length * levels + thread % levels]);
+        const auto count = static_cast<long long>(column[length * levels]);
         if (count > 0) {
             own.add({count, count * length, count_log_count(count), length});
+            continue;
+        }
+        for (unsigned long long any = 0; !any && length + AT_ONCE * slices < end;) {
+#pragma unroll
+            for (int k = 1; k <= AT_ONCE; k++) {
+                any |= column[(length + k * slices) * levels];
+            }
+            length += any ? 0 : AT_ONCE * slices;
         }
     }
     exchange[thread] = own;
@@ -67,7 +80,7 @@ DEVICE Presence count_present(const ga_gpu_series &series, int n, int m, int tau
     if (!series.has_missing) {
         return {n, width > 0 ? n + (width - 1) * (2LL * n - width) : 0};
     }
-    const Samples<GA_MANHATTAN, true> samples(series, series);
+    const Side<true, true> samples(series);
     const auto present = [&](int index) {
         bool all = index >= 0 && index < n;
         for (int lag = 0; all && lag < m; lag++) {
@@ -115,7 +128,7 @@ struct Results {
     }
 };
 
-KERNEL void __launch_bounds__(THREADS) write_measures(const ga_gpu_batch batch) {
+KERNEL void __launch_bounds__(THREADS, BLOCKS_PER_SM) write_measures(const ga_gpu_batch batch) {
     __shared__ Totals exchange[THREADS];
     const ga_gpu_pass &pass =
         owner_of(int(blockIdx.x), batch.passes, batch.pass_count, &ga_gpu_pass::first_embedding);

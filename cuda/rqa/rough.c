@@ -39,7 +39,7 @@ ga_margin ga_gpu_margin(ga_norm norm, const ga_gpu_series *series, int64_t m, do
                         double reach) {
     const double terms = (double)m * series->channels;
     if (terms > GA_MOST_ROUGH_TERMS) {
-        return (ga_margin){INFINITY, INFINITY}; /* every cell is then doubtful */
+        return (ga_margin){FLT_MAX, INFINITY}; /* every cell is then doubtful */
     }
     const ga_margin_basis basis =
         ga_margin_basis_for(norm, terms, series->rounding.scale, limit, reach);

@@ -38,14 +38,15 @@ typedef struct {
     int64_t table_bytes, found_bytes;
 } pass_job;
 
-/* Long sums get low tiles, so that a block stays short. `terms` are those of one cell. */
-static int64_t tile_height(double terms) {
-    enum { MOST_ROWS = 1024, MOST_TERMS = 1 << 17 };
-    return ga_max(1, ga_min(MOST_ROWS, (int64_t)(MOST_TERMS / terms)));
+/* Long sums get narrow tiles, so that a block stays short. `terms` are those of one cell. */
+static int64_t tile_width(double terms) {
+    enum { MOST_COLUMNS = 1024, MOST_TERMS = 1 << 17 };
+    return ga_round_up(ga_max(1, ga_min(MOST_COLUMNS, (int64_t)(MOST_TERMS / terms))),
+                       GA_PATCH_WIDTH);
 }
 
 static double tile_cells(double terms) {
-    return (double)(tile_height(terms) * GA_BINNING_THREADS);
+    return (double)(tile_width(terms) * GA_BINNING_THREADS);
 }
 
 bool ga_search_fits(const ga_rqa_plan *plan, const ga_speed *speed) {
@@ -54,7 +55,7 @@ bool ga_search_fits(const ga_rqa_plan *plan, const ga_speed *speed) {
     for (int64_t series = 0; series < request->series_count; series++) {
         const int64_t channels = request->series[series].channels;
         const double terms = m * (double)channels;
-        if ((ga_longer_length(request, series) + 1) * channels > GA_MOST_GPU_VALUES ||
+        if (ga_plane_stride(ga_longer_length(request, series)) * channels > GA_MOST_GPU_VALUES ||
             tile_cells(terms) * terms >
                 GA_MOST_QUEUED_SECONDS * speed->terms_per_second / speed->multiprocessors) {
             return false;
@@ -63,15 +64,11 @@ bool ga_search_fits(const ga_rqa_plan *plan, const ga_speed *speed) {
     return true;
 }
 
-static int64_t plane_values(const ga_series *series) {
-    return (GA_EXACT_PLANES + GA_PLANE_COUNT / 2) * series->channels * (series->length + 1);
-}
-
 /* `series` are the rows' and the columns'. They may be the same. */
 static ga_error lay_out(pass_job *job, const ga_series *const *series) {
     ga_workspace *space = &job->space;
     const int count = series[0] == series[1] ? 1 : 2;
-    const int64_t values = plane_values(series[0]) + (count - 1) * plane_values(series[1]);
+    const int64_t values = ga_plane_values(series[0]) + (count - 1) * ga_plane_values(series[1]);
     series_table *table = NULL;
     double *planes = NULL;
     GA_TRY(ga_workspace_take(space, job->table_bytes, &table));
@@ -88,8 +85,8 @@ static ga_error lay_out(pass_job *job, const ga_series *const *series) {
                                .first_block = blocks};
         GA_TRY(ga_workspace_provide(space, series[k]->samples, ga_series_bytes(series[k]),
                                     &own->samples));
-        planes += plane_values(series[k]);
-        blocks += (int)ga_divide_up(series[k]->length + 1, GA_SAMPLES_PER_BLOCK);
+        planes += ga_plane_values(series[k]);
+        blocks += ga_layout_blocks(series[k]);
     }
     job->work.row_series = job->table->series[0];
     job->work.column_series = job->table->series[count - 1];
@@ -103,9 +100,9 @@ static ga_error bin_in_short_launches(pass_job *job) {
     ga_gpu_binning *work = &job->work;
     const ga_speed *speed = &ga_device_at(space->device)->speed;
     const double terms = (double)work->pass.m * work->row_series.channels;
-    work->tile_height = (int)tile_height(terms);
-    work->tiles_across = (int)ga_divide_up(work->columns, GA_BINNING_THREADS);
-    const int64_t tiles = ga_divide_up(work->rows, work->tile_height) * work->tiles_across;
+    work->tile_width = (int)tile_width(terms);
+    work->tiles_across = (int)ga_divide_up(work->columns, work->tile_width);
+    const int64_t tiles = ga_divide_up(work->rows, GA_BINNING_THREADS) * work->tiles_across;
     const double cells =
         fmin(GA_LAUNCH_SECONDS * speed->terms_per_second / terms, MOST_CELLS_PER_LAUNCH);
     const int64_t most = ga_max(speed->multiprocessors, (int64_t)(cells / tile_cells(terms)));

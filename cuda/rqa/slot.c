@@ -48,7 +48,7 @@ static ga_error launch_counting(const ga_slot *slot, ga_gpu_batch *arguments, in
     const char *single = arguments->relation == GA_JOINT ? "count_joint" : "count_single";
     GA_TRY(arguments->is_grid ? launch(slot, "count_grid", *arguments, blocks, GA_GRID_THREADS)
                               : launch(slot, single, *arguments, blocks, GA_TILE_SIDE));
-    arguments->first_block += (int)blocks;
+    arguments->first_block += blocks;
     return 0;
 }
 

@@ -58,8 +58,8 @@ static const ga_gpu_series *pack_series(const ga_batch_list *list, int64_t first
         };
         ((ga_gpu_series *)table.host)[k].rounding =
             pack_rounding(list->passes.plan->request, first_series + k, next);
-        planes += ga_plane_values(list, series);
-        packed->layout_blocks += (int)ga_divide_up(series->length + 1, GA_SAMPLES_PER_BLOCK);
+        planes += ga_plane_values(series);
+        packed->layout_blocks += ga_layout_blocks(series);
     }
     return (const ga_gpu_series *)table.host;
 }
@@ -83,6 +83,7 @@ static ga_gpu_pass describe_pass(const ga_rqa_plan *plan, const ga_pass_size *si
         .lengths = (int)size->lengths,
         .segment_steps = (int)size->segment_steps,
         .segments = (int)size->segments,
+        .tile_side = (int)size->tile_side,
     };
     for (int64_t k = 0; k < size->measurable_m; k++) {
         described.m[k] = (int)plan->m.values[pass->first_m + k];
@@ -134,6 +135,7 @@ ga_packed_batch ga_pack_batch(const ga_batch_list *list, const ga_batch *batch, 
     next.device = device[GA_INPUT];
     packed.arguments.lmin = copy_in(&next, plan->lmin.values, lmin_bytes);
     packed.arguments.lmin_origins = copy_in(&next, plan->lmin.origins, lmin_bytes);
+    packed.arguments.tiles_taken = copy_in(&next, &(unsigned long long){0}, sizeof(long long));
     const ga_gpu_series *series =
         pack_series(list, first_series, device[GA_PLANES], &next, &packed);
     if (partner->relation == GA_JOINT) {
@@ -144,7 +146,7 @@ ga_packed_batch ga_pack_batch(const ga_batch_list *list, const ga_batch *batch, 
     packed.arguments.passes = (const ga_gpu_pass *)next.device;
     unsigned long long *histogram = (unsigned long long *)device[GA_HISTOGRAMS];
     double *output = (double *)device[GA_OUTPUT];
-    int blocks = 0;
+    int64_t blocks = 0;
     for (int64_t number = batch->first_pass; number < batch->end_pass; number++) {
         const ga_pass_size size = ga_size_of_pass(list, number);
         ga_gpu_pass pass = describe_pass(plan, &size);
@@ -154,10 +156,10 @@ ga_packed_batch ga_pack_batch(const ga_batch_list *list, const ga_batch *batch, 
         pass.first_block = blocks;
         pass.first_embedding = packed.measuring_blocks;
         pass.histogram = histogram;
-        pass.open_runs = (int *)(histogram + size.histogram_values);
+        pass.handovers = size.open_run_values > 0 ? histogram + size.histogram_values : NULL;
         pass.output = output;
         copy_in(&next, &pass, sizeof pass);
-        blocks += (int)size.blocks;
+        blocks += size.blocks;
         packed.measuring_blocks += pass.m_count;
         histogram += size.histogram_values + size.open_run_values;
         output += size.output_values;

@@ -12,4 +12,13 @@
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 
+// A pointer that was read from memory might lead to shared memory, for all the compiler knows. An
+// atomic through it would then wait for an answer, and carry code for both kinds.
+template <typename Value> DEVICE Value *in_global_memory(Value *place) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(place));
+#endif
+    return place;
+}
+
 #endif

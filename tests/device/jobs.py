@@ -135,6 +135,8 @@ if __name__ == "__main__":
         series = [*walks(2, 150, channels), np.zeros(33), np.zeros(1)]
         for grid in ({}, {"m": [1, 3], "eps": np.arange(1, 41) / 100, "lmin": [2, 5]}):
             assert Job(series, norm=norm, convention=convention, **grid).run() == ON_GPU
+    for grid in ({}, {"m": [2, 3], "eps": [0.02, 0.04]}):  # several tiles, or segments
+        assert Job(walks(1, 1100), **grid).run() == ON_GPU
     x, y = walks(2, 150, 2)
     assert Search(x).run() == ON_GPU
     for relation in (rqa.cross, rqa.joint):

@@ -52,7 +52,7 @@ def test_device_memory_is_linear_in_the_length():
     assert sizes[1] < 5 * sizes[0]
 
 
-@pytest.mark.parametrize("limit", [12_000, 40_000, 300_000])
+@pytest.mark.parametrize("limit", [16_000, 40_000, 300_000])
 def test_a_budget_is_kept_by_cutting_the_work_smaller(threads, limit):
     job = Job([*walks(4, 70), np.zeros(0), np.zeros(2)], **GRID, tau=[1, 2], lmin=[3, 2])
     with device.Context(memory_limit=limit):

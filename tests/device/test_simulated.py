@@ -250,7 +250,7 @@ def test_one_launch_counts_many_recordings_m_and_eps(sim):
     assert sim.LAUNCHES_0 == 3  # lay out, count, measure
 
 
-@pytest.mark.parametrize("grid", ["m=30, eps=0.02", "m=[4, 5], eps=[0.01, 0.02]"])
+@pytest.mark.parametrize("grid", ["m=100, eps=0.02", "m=[4, 5], eps=[0.01, 0.02]"])
 def test_long_work_is_cut_into_several_launches(grid):
     code = f"""
 job.run()

@@ -22,18 +22,39 @@ struct dim3 {
 
 extern dim3 threadIdx, blockIdx;
 
+struct alignas(8) float2 {
+    float x, y;
+};
+
+struct alignas(16) float4 {
+    float x, y, z, w;
+};
+
+[[noreturn]] inline void __trap() {
+    std::abort();
+}
+
 // Each waits for all the threads that take part, and aborts if they arrive from different lines.
 void __syncthreads(int line = __builtin_LINE());
 unsigned __ballot_sync(unsigned mask, int predicate, int line = __builtin_LINE());
 uint64_t sim_shuffle(unsigned mask, uint64_t value, unsigned source_lane, int line);
 
+inline bool __any_sync(unsigned mask, int predicate, int line = __builtin_LINE()) {
+    return __ballot_sync(mask, predicate, line) != 0;
+}
+
 template <typename Value>
-Value __shfl_xor_sync(unsigned mask, Value value, int lanes, int line = __builtin_LINE()) {
+Value __shfl_sync(unsigned mask, Value value, int lane, int line = __builtin_LINE()) {
     uint64_t bits = 0;
     std::memcpy(&bits, &value, sizeof value);
-    bits = sim_shuffle(mask, bits, (threadIdx.x ^ unsigned(lanes)) % 32, line);
+    bits = sim_shuffle(mask, bits, unsigned(lane) % 32, line);
     std::memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+template <typename Value>
+Value __shfl_xor_sync(unsigned mask, Value value, int lanes, int line = __builtin_LINE()) {
+    return __shfl_sync(mask, value, int(threadIdx.x) ^ lanes, line);
 }
 
 // Fibers switch only where they wait, so these need no lock.
@@ -55,6 +76,12 @@ inline long long __double_as_longlong(double value) {
     return bits;
 }
 
+inline int __float_as_int(float value) {
+    int bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 inline int atomicOr(int *place, int value) {
     const int old = *place;
     *place |= value;
@@ -69,6 +96,14 @@ template <typename Value> Value __ldg(const Value *place) {
 // many times faster here than a call to fmaf.
 inline float __fmaf_rn(float a, float b, float c) {
     return float(double(a) * b + c);
+}
+
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+    return unsigned((uint64_t(high) << 32 | low) << shift % 32 >> 32);
+}
+
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+    return unsigned((uint64_t(high) << 32 | low) >> shift % 32);
 }
 
 inline int __popc(unsigned bits) {
