@@ -203,8 +203,8 @@ def test_only_a_more_urgent_context_reclaims_idle_memory(sim):
 
 def test_a_budget_holds_at_every_moment(sim, threads):
     job = Job(walks(6, 70), **GRID)
-    job.run()
-    device.reset_gpu_state()
+    with device.Context():
+        job.run()  # the self-check is outside every budget
     sim.MOST_USED = 0
     with device.Context(memory_limit=50_000):
         assert job.run() == ON_GPU
